@@ -1,0 +1,3 @@
+from cartcli.cli.main import run
+
+run()

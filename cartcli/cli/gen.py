@@ -1,0 +1,49 @@
+"""`cart gen`"""
+
+from typing import Annotated
+
+from cartcli import files
+from cartcli.cli.common import Output, option
+from cartcli.cli.output import progress_bar
+from cartcli.options import GenOptions as Defaults
+from cartcli.options import Shape, Task
+
+
+def gen(
+    task: Annotated[
+        Task, option("regression (default) or classification.", "--task", metavar="TASK")
+    ] = Defaults.task,
+    rows: Annotated[int, option(f"Default {Defaults.rows}.", metavar="N")] = Defaults.rows,
+    features: Annotated[
+        int, option(f"Default {Defaults.features}.", metavar="N")
+    ] = Defaults.features,
+    informative: Annotated[
+        int | None, option("Features that matter (default: up to 10).", metavar="N")
+    ] = None,
+    noise: Annotated[
+        float, option(f"Its standard deviation (default {Defaults.noise:g}).", metavar="SD")
+    ] = Defaults.noise,
+    classes: Annotated[int, option(f"Default {Defaults.classes}.", metavar="N")] = Defaults.classes,
+    shape: Annotated[
+        Shape, option("linear (default) or friedman.", "--shape", metavar="SHAPE")
+    ] = Defaults.shape,
+    categorical: Annotated[
+        int, option("Make the last N features categories.", metavar="N")
+    ] = Defaults.categorical,
+    missing: Annotated[
+        float, option("Share of feature cells left empty.", metavar="SHARE")
+    ] = Defaults.missing,
+    seed: Annotated[int, option(f"Default {Defaults.seed}.", metavar="N")] = Defaults.seed,
+    output: Output = files.STANDARD_STREAM,
+) -> None:
+    """Write a synthetic table with columns x0, x1, ... and y."""
+    options = Defaults(
+        task, rows, features, informative, noise, classes, shape, categorical, missing, seed
+    )
+    files.check_output(output)
+
+    from cartcli.data.generator import write_generated
+
+    # In a pipeline, the next command has the bar.
+    with progress_bar(output != files.STANDARD_STREAM) as progress, files.writing(output) as file:
+        write_generated(file, options, lambda share: progress("Writing", share))

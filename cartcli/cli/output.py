@@ -1,0 +1,91 @@
+"""Where results and progress go."""
+
+import io
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
+
+from cartcli import files
+from cartcli.errors import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_PATIENCE_SECONDS = 1.0
+_LINES_PER_WRITE = 2000
+
+
+def is_terminal(path: str) -> bool:
+    return path == files.STANDARD_STREAM and sys.stdout.isatty()
+
+
+def write_lines(path: str, lines: Iterable[str]) -> None:
+    lines = iter(lines)
+    with files.writing(path) as file:
+        while block := list(islice(lines, _LINES_PER_WRITE)):
+            file.write(("\n".join(block) + "\n").encode(errors="backslashreplace"))
+
+
+@contextmanager
+def writing_data(path: str) -> Iterator[BinaryIO]:
+    """For output that holds users' text exactly: only a terminal sees control codes escaped."""
+    with files.writing(path) as file:
+        yield cast(BinaryIO, _Harmless(file)) if file.isatty() else file
+
+
+class _Harmless(io.RawIOBase):
+    def __init__(self, terminal: BinaryIO) -> None:
+        self._terminal = terminal
+
+    def write(self, data: Any) -> int:
+        lines = bytes(data).decode().split("\n")
+        return self._terminal.write("\n".join(map(printable, lines)).encode())
+
+
+@contextmanager
+def progress_bar(wanted: bool = True) -> Iterator[Callable[[str, float | None], None]]:
+    """Gives a function that takes a stage and its share done. The bar appears after a second."""
+    bar = _Bar()
+    timer = threading.Timer(_PATIENCE_SECONDS, bar.appear)
+    if wanted and sys.stderr.isatty():
+        timer.start()
+    try:
+        yield bar.update
+    finally:
+        timer.cancel()
+        if timer.ident:
+            timer.join()
+        bar.vanish()
+
+
+class _Bar:
+    def __init__(self) -> None:
+        self._shown: Progress | None = None
+        self._state: tuple[str, float | None] = ("Reading", None)
+
+    def update(self, stage: str, share: float | None) -> None:
+        self._state = (stage, share)
+        if self._shown:
+            total = None if share is None else 1.0
+            self._shown.update(self._task, description=stage, total=total, completed=share or 0)
+
+    def appear(self) -> None:
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TaskProgressColumn
+
+        shown = Progress(
+            "{task.description}", BarColumn(), TaskProgressColumn(),
+            console=Console(stderr=True, markup=False, highlight=False, emoji=False),
+            transient=True, redirect_stdout=False,
+        )  # fmt: skip
+        self._task = shown.add_task("", total=None)
+        self._shown = shown
+        self.update(*self._state)
+        shown.start()
+
+    def vanish(self) -> None:
+        if self._shown:
+            self._shown.stop()

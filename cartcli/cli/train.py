@@ -1,0 +1,130 @@
+"""`cart train`"""
+
+import json
+import shlex
+import sys
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from cartcli import files
+from cartcli.cli import common
+from cartcli.cli.common import option
+from cartcli.cli.output import progress_bar, write_lines
+from cartcli.options import (
+    FOLDS,
+    MODEL_PATH,
+    SEED,
+    Criterion,
+    PruneRule,
+    Task,
+    require,
+    split_options,
+)
+
+_COLUMNS = "Columns (lists are repeatable or comma-separated)"
+_SIZE = "Size (with none of the first five, cross-validation chooses)"
+_SCORING = "Scoring"
+
+Names = list[str] | None
+
+
+def train(
+    target: Annotated[str, option("The column to predict.", metavar="COL")],
+    data: Annotated[str | None, typer.Argument(metavar="[DATA]")] = None,
+    model: common.ModelPath = None,
+    force: Annotated[bool, option("Replace a file that is not a model.", "--force")] = False,
+    as_json: Annotated[bool, option("Report as JSON.", "--json")] = False,
+    task: Annotated[
+        Task | None, option("regression or classification.", "--task", metavar="TASK")
+    ] = None,
+    criterion: Annotated[Criterion | None, option("rss, gini or entropy.", metavar="NAME")] = None,
+    balance: Annotated[bool, option("Make the classes weigh the same.", "--balance")] = False,
+    seed: Annotated[int, option(f"For all sampling (default {SEED}).", metavar="N")] = SEED,
+    jobs: Annotated[int | None, option("Threads (default: all cores).", metavar="N")] = None,
+    features: Annotated[Names, option("Use only these.", metavar="COLS", group=_COLUMNS)] = None,
+    ignore: Annotated[Names, option("Leave these out.", metavar="COLS", group=_COLUMNS)] = None,
+    categorical: Annotated[
+        Names, option("Read these as categories.", metavar="COLS", group=_COLUMNS)
+    ] = None,
+    weight: Annotated[
+        str | None, option("Each row's weight.", metavar="COL", group=_COLUMNS)
+    ] = None,
+    min_leaf: Annotated[
+        int | None, option("Fewest rows in a leaf.", metavar="N", group=_SIZE)
+    ] = None,
+    max_depth: Annotated[
+        int | None, option("Most splits on a path.", metavar="N", group=_SIZE)
+    ] = None,
+    max_leaves: Annotated[
+        int | None, option("Grow best first, to this many.", metavar="N", group=_SIZE)
+    ] = None,
+    alpha: Annotated[
+        float | None, option("Prune at this cost per leaf (rpart's cp).", metavar="A", group=_SIZE)
+    ] = None,
+    prune: Annotated[
+        PruneRule | None,
+        option("Pick alpha by cross-validation.", metavar="min|1se|none", group=_SIZE),
+    ] = None,
+    shrink: Annotated[
+        str, option("Pull values toward their parents'.", metavar="L|auto", group=_SIZE)
+    ] = "0",
+    lookahead: Annotated[
+        bool, option("Search for a better tree of --max-depth.", "--lookahead", group=_SIZE)
+    ] = False,
+    test_size: Annotated[
+        float | None, option("Hold out this share of the rows.", metavar="SHARE", group=_SCORING)
+    ] = None,
+    test: Annotated[
+        str | None, option("Score on this file.", metavar="FILE", group=_SCORING)
+    ] = None,
+    folds: Annotated[
+        int | None,
+        option(f"Cross-validate (default {FOLDS} when choosing).", metavar="K", group=_SCORING),
+    ] = None,
+    time: Annotated[
+        str | None, option("Always test on later rows.", metavar="COL", group=_SCORING)
+    ] = None,
+    sep: common.Sep = None,
+    encoding: common.Encoding = None,
+    decimal: common.DecimalMark = None,
+    date_format: common.DateFormat = None,
+    skip: common.Skip = 0,
+    no_header: common.NoHeader = False,
+    na: common.Na = None,
+) -> None:
+    """Train a tree on a CSV file (or standard input) and save it."""
+    given = dict(locals())
+    for own in ("data", "model", "force", "as_json", "test"):
+        del given[own]
+    with suppress(ValueError):
+        given["shrink"] = float(shrink)
+    options, reading = split_options(given)
+    source, path = common.data_path(data), model or MODEL_PATH
+    require(not source == test == files.STANDARD_STREAM, "Only one input can be standard input.")
+    require(
+        path != files.STANDARD_STREAM, "The report goes to standard output, so -m needs a path."
+    )
+    files.check_inputs(source, test)
+    files.check_output(path, [source, test])
+    files.check_output(files.STANDARD_STREAM, [source, test])
+
+    from cartcli.model_file import check_replaceable
+    from cartcli.training.fit import fit
+
+    if not force:
+        check_replaceable(path)
+    with progress_bar() as progress:
+        trained = fit(source, options, reading, test, progress)
+    trained.save(path, force)
+    if as_json:
+        write_lines(files.STANDARD_STREAM, [json.dumps({**trained.summary(), "model": path})])
+        return
+
+    from cartcli.views.report import report
+    from cartcli.views.screen import Screen
+
+    name = files.describe(path)
+    show = "cart show" if path == MODEL_PATH else f"cart show -m {shlex.quote(name)}"
+    write_lines(files.STANDARD_STREAM, report(trained, name, show, Screen.of(sys.stdout)))

@@ -1,0 +1,1 @@
+"""Tables in and out: CSV files and DataFrames to arrays, and predictions to CSV."""

@@ -1,0 +1,172 @@
+"""Read new rows by a model's schema, one batch at a time."""
+
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+
+from cartcli.data import cells as text
+from cartcli.data import dates, numbers, reading
+from cartcli.data.frame import as_text
+from cartcli.data.reading import Evidence, Reading
+from cartcli.data.table import Batch, Cells, Table
+from cartcli.errors import CartError, counted, listed, note, quoted
+from cartcli.options import ReadOptions
+from cartcli.schema import Column, Schema
+from cartcli.tree.nodes import Floats
+
+UNSEEN = -1.0
+_EXAMPLES = 3
+
+
+class Encoder:
+    """Kinds and levels come from the schema; so do conventions that the new table leaves open."""
+
+    def __init__(
+        self, table: Table, schema: Schema, columns: Iterable[Column], options: ReadOptions
+    ) -> None:
+        self._readers = [_ColumnReader(table, schema, column, options) for column in columns]
+
+    def encode(self, batch: Batch) -> list[Floats]:
+        readings = [reader.read(batch) for reader in self._readers]
+        beside = {reader.proven for reader in self._readers if reader.proven}
+        return [
+            reader.settled(batch, found, beside)
+            for reader, found in zip(self._readers, readings, strict=True)
+        ]
+
+    def note_unseen(self) -> None:
+        for reader in self._readers:
+            if reader.unseen_rows:
+                note(
+                    f"{counted(reader.unseen_rows, 'row')} had a level of "
+                    f"{quoted(reader.column.name)} that training never saw, such as "
+                    f"{listed(reader.unseen_examples)}. Such rows follow the larger branch."
+                )
+
+
+class _ColumnReader:
+    def __init__(self, table: Table, schema: Schema, column: Column, options: ReadOptions) -> None:
+        self.column, self._table, self._options = column, table, options
+        self._position = table.names.position(column.name)
+        self._na = [*schema.na, *options.na]
+        self._date_format = options.date_format or schema.date_format
+        self.proven: str | None = None
+        self._used: tuple[str, str] | None = None  # a convention, and a cell read by it
+        self.unseen_rows = 0
+        self.unseen_examples: list[str] = []
+        levels = text.as_levels(text.strings(column.levels)).to_pylist()
+        self._codes = {level: float(code) for code, level in enumerate(levels)} | {"": np.nan}
+
+    def read(self, batch: Batch) -> Reading:
+        cells = batch.cells[self._position]
+        if self.column.kind == "category":
+            return Reading(self._levels(cells))
+        if isinstance(cells, np.ndarray):
+            if (cells.dtype.kind == "M") == (self.column.kind == "date"):
+                return Reading(dates.seconds(cells) if cells.dtype.kind == "M" else cells)
+        found = self._read(cells, self.proven)
+        if found.stray is not None:
+            place, cell = self._locate(batch, int(found.stray.argmax()))
+            raise CartError(
+                f"{place}: {quoted(cell)} is not a {self.column.kind}, as it was in training.",
+                f"Correct the cell, or read it as missing with --na {quoted(cell)}.",
+            )
+        if found.clash:
+            one, other = sorted(found.clash)
+            raise reading.clash_error(*self._locate(batch, other), self._locate(batch, one)[1])
+        if found.proven:
+            if self._used and self._used[0] != found.proven:
+                raise CartError(
+                    f"{self._locate(batch, 0)[0]} or one soon after shows that earlier cells, "
+                    f"such as {quoted(self._used[1])}, follow another convention.",
+                    "Give --decimal or --date-format, or write the whole column one way.",
+                )
+            self.proven = found.proven
+            self._used = self._used or (found.proven, self._locate(batch, 0)[1])
+        return found
+
+    def settled(self, batch: Batch, found: Reading, beside: set[str]) -> Floats:
+        is_number = self.column.kind == "number"
+        if found.open_at is not None and not self.proven:
+            place, cell = self._locate(batch, found.open_at)
+            given = (
+                self._options.decimal if is_number else dates.order_in(self._options.date_format)
+            )
+            evidence = Evidence(given, beside, self.column.convention, self._table.semicolons)
+            settle = reading.settle_decimal if is_number else reading.settle_date_order
+            convention = settle(cell, place, evidence)
+            if self._used and self._used[0] != convention:
+                settle(cell, place, Evidence(None, (reading.POINT, reading.COMMA)))  # asks
+            self._used = (convention, cell)
+            if convention != reading.POINT:
+                found = self._read(batch.cells[self._position], convention)
+        return numbers.without(found.values, self._na) if is_number else found.values
+
+    def _read(self, cells: Cells, assumed: str | None) -> Reading:
+        cells = text.without(as_text(cells), self._na)
+        if self.column.kind == "number":
+            return numbers.read(cells, self.proven, assumed)
+        coded = cells.dictionary_encode()
+        found = dates.read(coded.dictionary, assumed)
+        # The training format yields to a table that plainly follows another.
+        if (
+            self._options.date_format
+            or not dates.order_in(self._date_format)
+            or found.stray is not None
+        ):
+            found = dates.read_format(coded.dictionary, self._date_format) or found
+        return _spread(found, coded)
+
+    def _levels(self, cells: Cells) -> Floats:
+        if isinstance(cells, np.ndarray):
+            coded = pa.array(cells, from_pandas=True).dictionary_encode(null_encoding="encode")
+        else:
+            coded = cells.dictionary_encode()
+        levels = text.as_levels(text.without(as_text(coded.dictionary), self._na)).to_pylist()
+        codes = self._codes
+        if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
+            codes = self._codes_by_number() | codes
+        indices = coded.indices.to_numpy()
+        values: Floats = np.array([codes.get(level, UNSEEN) for level in levels])[indices]
+        if len(unseen := indices[values == UNSEEN]):
+            self.unseen_rows += len(unseen)
+            examples = [*self.unseen_examples, *(levels[at] for at in unseen[:100])]
+            self.unseen_examples = list(dict.fromkeys(examples))[:_EXAMPLES]
+        return values
+
+    def _codes_by_number(self) -> dict[str, float]:
+        """A DataFrame's 7 stands for the level 7.0 or 007, if only one level is that number."""
+        by_number = {}
+        for level, code in self._codes.items():
+            with suppress(ValueError):
+                by_number[code] = float(level)
+        counts = Counter(by_number.values())
+        spelled = as_text(np.array(list(by_number.values()), np.float64)).to_pylist()
+        return {
+            spelling: code
+            for spelling, (code, number) in zip(spelled, by_number.items(), strict=True)
+            if counts[number] == 1
+        }
+
+    def _locate(self, batch: Batch, at: int) -> tuple[str, str]:
+        cell = as_text(batch.cells[self._position][at : at + 1])[0].as_py()
+        return self._table.where(batch.rows[at], self._position), cell.strip()
+
+
+def _spread(found: Reading, coded: pa.DictionaryArray) -> Reading:
+    """A reading of the distinct cells as one of the rows."""
+    codes = coded.indices.to_numpy()
+
+    def row(distinct: int) -> int:
+        return int((codes == distinct).argmax())
+
+    return Reading(
+        values=found.values[codes],
+        stray=None if found.stray is None else found.stray[codes],
+        proven=found.proven,
+        open_at=None if found.open_at is None else row(found.open_at),
+        clash=found.clash and (row(found.clash[0]), row(found.clash[1])),
+    )

@@ -1,0 +1,77 @@
+"""A DataFrame as a table, so that it meets the same column rules as a file."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pandas.api import types
+
+from cartcli.data import cells as text
+from cartcli.data.header import column_names
+from cartcli.data.table import Batch, Cells, Table
+from cartcli.errors import CartError
+from cartcli.options import MAX_COLUMNS
+from cartcli.schema import Names
+
+_NAME = "the DataFrame"
+_EXACT_INTEGERS = 2**53
+
+
+class Frame(Table):
+    def __init__(self, frame: pd.DataFrame) -> None:
+        if frame.shape[1] > MAX_COLUMNS:
+            raise CartError(
+                f"{_NAME} has {frame.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}."
+            )
+        labels = [str(label) for label in frame.columns]
+        self.names = Names(column_names(labels, _NAME), _NAME)
+        self.unnamed = frozenset(at for at, label in enumerate(labels) if not label.strip())
+        self._frame = frame
+
+    def batches(self) -> Iterator[Batch]:
+        if len(self._frame):
+            yield Batch(_Columns(self._frame), np.arange(len(self._frame)))
+
+
+class _Columns(Sequence[Cells]):
+    """Converts only the columns that are asked for."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self._frame = frame
+
+    def __len__(self) -> int:
+        return self._frame.shape[1]
+
+    def __getitem__(self, position: Any) -> Cells:
+        return _cells(self._frame.iloc[:, position])
+
+
+def _cells(column: "pd.Series[Any]") -> Cells:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        levels = as_text(_cells(pd.Series(column.cat.categories)))
+        codes = column.cat.codes.to_numpy(np.int32)
+        return pa.DictionaryArray.from_arrays(
+            np.where(codes < 0, np.int32(len(levels)), codes),
+            pa.concat_arrays([levels, text.strings([""])]),
+        )
+    if types.is_datetime64_any_dtype(column.dtype):
+        return pd.to_datetime(column, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
+    if types.is_float_dtype(column.dtype):
+        return np.ascontiguousarray(column.to_numpy(np.float64, na_value=np.nan))
+    if types.is_integer_dtype(column.dtype):
+        numbers = column.to_numpy(np.float64, na_value=np.nan)
+        if not (abs(numbers) > _EXACT_INTEGERS).any():  # as text, long codes keep their digits
+            return numbers
+    if types.is_bool_dtype(column.dtype):
+        truth = pa.array(column, pa.bool_())
+        return text.contiguous(text.strings(["False", "True"]).take(truth.cast(pa.int8())))
+    return text.contiguous(pa.array(column.astype("str"), text.STRING))
+
+
+def as_text(cells: Cells) -> text.Strings:
+    """Any column's cells as a file would spell them."""
+    if isinstance(cells, np.ndarray):
+        cells = pa.array(cells, from_pandas=True)
+    return cells if cells.type == text.STRING else text.contiguous(cells.cast(text.STRING))

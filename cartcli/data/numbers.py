@@ -1,0 +1,121 @@
+"""Read text as numbers: plain ones quickly, and every usual spelling more slowly."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cartcli.data import cells as text
+from cartcli.data.reading import COMMA, POINT, Reading, choose
+from cartcli.tree.nodes import Flags, Floats
+
+_CURRENCIES = "$€£¥₹₩₽₺₪₫฿¢"
+_SPACES = " \u00a0\u202f\u2009"
+_GROUPERS = _SPACES + "'’"
+_MINUS = "-−"
+_PROBE_CELLS = 20  # a wrong guess costs Arrow an error message per cell
+
+
+def _pattern(mark: str, other: str) -> str:
+    group = f"[{other}{_GROUPERS}]"
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}})"
+    digits = rf"(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+    gap, sign, money = f"[{_SPACES}]*", f"[{_MINUS}+]", f"(?:R|US)?[{_CURRENCIES}]"
+    amount = f"(?:{money}{gap}{digits}|{digits}(?:{gap}(?:%|{money}))?)"
+    return (
+        rf"^(?:{sign}?{amount}|{amount}-|\({amount}\)|{money}{gap}(?:{sign}{digits}|\({digits}\))"
+        rf"|{sign}?(?i:inf|infinity))$"
+    )
+
+
+_PATTERNS = {POINT: _pattern(POINT, COMMA), COMMA: _pattern(COMMA, POINT)}
+
+
+def read_plain(cells: text.Strings, known: str | None = None) -> Reading | None:
+    """Digits, a sign and one kind of decimal mark; None if some cell needs read_any.
+
+    Cells that could be read both ways are read with a decimal point.
+    """
+    joined = text.joined_bytes(cells)
+    mark = COMMA if b"," in joined else POINT if b"." in joined else None
+    if mark == COMMA and b"." in joined:
+        return None
+    pointed = pc.replace_substring(cells, COMMA, POINT) if mark == COMMA else cells
+    values = _cast(pointed, np.diff(text.offsets(pointed)) == 0)
+    if values is None:
+        pointed = text.trimmed(pointed)
+        values = _cast(pointed, text.is_missing_word(pointed))
+    if values is None:
+        return None
+    if mark is None or mark == known:
+        return Reading(values, proven=mark)
+    for part in (pointed[:_PROBE_CELLS], pointed):
+        has_mark = text.flags(pc.match_substring(part, POINT))
+        if (has_mark & ~text.matches(part, r"^[-+]?[1-9]\d{0,2}\.\d{3}$")).any():
+            return Reading(values, proven=mark)
+    return Reading(values, open_at=text.first(has_mark)) if mark == POINT else None
+
+
+def read_any(cells: text.Strings, assumed: str | None = None) -> Reading:
+    """Also thousands separators, currency signs, %, and accountants' negatives."""
+    cells = text.trimmed(cells)
+    missing = text.is_missing_word(cells)
+    if not text.matches(cells, rf"^[^\pL]*(?:R|US)?[^\pL]*(?:[eE][-+]?\d+)?%?$|(?i:inf)").any():
+        return Reading(np.full(len(cells), np.nan), ~missing)  # spares text the big patterns
+    digits = pc.utf8_trim(cells, f"{_CURRENCIES}{_SPACES}{_MINUS}+()%RUS")
+    if text.matches(digits, f"[{_GROUPERS}]").any():
+        digits = pc.replace_substring_regex(digits, f"[{_GROUPERS}]", "")
+    sign = np.where(text.matches(cells, rf"^\D*[{_MINUS}(]|-$"), -1.0, 1.0)
+    readings = {}
+    for mark, other in ((POINT, COMMA), (COMMA, POINT)):
+        plain = pc.replace_substring(pc.replace_substring(digits, other, ""), mark, POINT)
+        fits = text.matches(cells, _PATTERNS[mark])
+        readings[mark] = sign * _floats(text.nulled(plain, ~fits))
+    reading = choose(readings, missing, assumed)
+    return reading._replace(clash=reading.clash or _unit_clash(cells, reading.values))
+
+
+def read(cells: text.Strings, known: str | None, assumed: str | None) -> Reading:
+    plain = read_plain(cells, known)
+    if plain and (plain.open_at is None or assumed != COMMA):
+        return plain
+    return read_any(cells, assumed)
+
+
+def without(values: Floats, tokens: Sequence[str]) -> Floats:
+    """The values with each token that is a number made missing: -200 covers -200.0 too."""
+    for token in tokens:
+        with suppress(ValueError):
+            values = np.where(values == float(token), np.nan, values)
+    return values
+
+
+def _floats(cells: text.Strings) -> Floats:
+    values: Floats = pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
+    return values
+
+
+def _cast(cells: text.Strings, missing: Flags) -> Floats | None:
+    cells = text.nulled(cells, missing)
+    try:
+        _floats(cells[:_PROBE_CELLS])
+        return _floats(cells)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _unit_clash(cells: text.Strings, values: Floats) -> tuple[int, int] | None:
+    """Two amounts on different scales: two currencies, or 12% beside 0.12."""
+    amounts = abs(values) > 0
+    joined = text.joined_bytes(cells)
+    units = [
+        text.flags(pc.match_substring(cells, unit)) & amounts
+        for unit in _CURRENCIES + "%"
+        if unit.encode() in joined
+    ]
+    if b"%" in joined and units[-1].any():
+        units.append(amounts & ~units[-1])
+    firsts = [at for unit in units if (at := text.first(unit)) is not None]
+    return (firsts[0], firsts[1]) if len(firsts) > 1 else None

@@ -1,0 +1,1 @@
+"""The model in other languages: JSON, SQL and Python."""

@@ -1,0 +1,112 @@
+"""Write a file so that a failed or killed run leaves the old one whole."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from cartcli.errors import CartError, printable
+
+PathLike = str | os.PathLike[str]
+STANDARD_STREAM = "-"
+
+
+def describe(path: PathLike) -> str:
+    return printable(os.fspath(path))
+
+
+def failure(action: str, name: str, error: Exception) -> CartError:
+    return CartError(f"Cannot {action} {name}: {getattr(error, 'strerror', None) or error}.")
+
+
+def check_inputs(*paths: PathLike | None) -> None:
+    """Refuse a mistyped path before any work is done."""
+    for path in paths:
+        if path is not None and path != STANDARD_STREAM:
+            try:
+                Path(path).stat()
+            except OSError as error:
+                raise failure("read", describe(path), error) from error
+
+
+def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
+    """Refuse, before any work is done, an output that cannot be written or is also an input."""
+    output = _status(path, standard=1)
+    if output and stat.S_ISREG(output.st_mode):
+        for source in filter(None, inputs):
+            if (status := _status(source, standard=0)) and os.path.samestat(status, output):
+                name = "The output" if path == STANDARD_STREAM else describe(path)
+                raise CartError(f"{name} is also an input.", "Write to another file.")
+    if path == STANDARD_STREAM:
+        return
+    if Path(path).is_dir():
+        raise CartError(f"Cannot write {describe(path)}: it is a folder.")
+    if output and not os.access(path, os.W_OK):
+        raise CartError(f"Cannot write {describe(path)}: it is read-only.")
+    if not _is_stream(path):
+        try:
+            draft = _draft_for(Path(os.path.realpath(path)))
+            draft.touch(exist_ok=False)
+            draft.unlink()
+        except OSError as error:
+            raise failure("write", describe(path), error) from error
+
+
+@contextmanager
+def writing(path: PathLike) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is complete."""
+    try:
+        if path == STANDARD_STREAM:
+            # Buffered even under PYTHONUNBUFFERED, where a write may otherwise be partial.
+            with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+                yield stream
+        elif _is_stream(path):
+            with Path(path).open("ab") as stream:
+                yield stream
+        else:
+            with _replacing(Path(os.path.realpath(path))) as draft:
+                yield draft
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        name = "the output" if path == STANDARD_STREAM else describe(path)
+        raise failure("write", name, error) from error
+
+
+@contextmanager
+def _replacing(final: Path) -> Iterator[BinaryIO]:
+    draft = _draft_for(final)
+    try:
+        with draft.open("xb") as file:
+            if old := _status(final):
+                draft.chmod(stat.S_IMODE(old.st_mode))
+                with suppress(OSError, AttributeError):  # not everyone may, nor every system
+                    os.chown(draft, old.st_uid, old.st_gid)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(final)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _draft_for(final: Path) -> Path:
+    return final.with_name(f".{final.name[:40]}.{os.urandom(4).hex()}.part")
+
+
+def _is_stream(path: PathLike) -> bool:
+    """A pipe, a device, or /dev/stdout, which may stand for a file that the shell has opened."""
+    status = _status(path)
+    if os.fspath(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/")):
+        return True
+    return status is not None and not stat.S_ISREG(status.st_mode)
+
+
+def _status(path: PathLike, standard: int = 1) -> os.stat_result | None:
+    try:
+        return os.fstat(standard) if path == STANDARD_STREAM else Path(path).stat()
+    except OSError:
+        return None

@@ -1,0 +1,208 @@
+"""Every option's default and valid range, and every stated limit."""
+
+import codecs
+import io
+import math
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from numbers import Integral
+from typing import Any, Literal, get_args
+
+from cartcli.errors import UsageError, listed, quoted
+
+Task = Literal["regression", "classification"]
+Criterion = Literal["rss", "gini", "entropy"]
+PruneRule = Literal["min", "1se", "none"]
+Decimal = Literal[".", ","]
+Shape = Literal["linear", "friedman"]
+Dialect = Literal["duckdb", "sqlite", "postgres", "spark"]
+
+MODEL_PATH = "model.joblib"
+PREDICTION = "prediction"
+SEED = 42
+FOLDS = 10
+
+MAX_COLUMNS = 20_000
+MAX_CELL_BYTES = 1_000_000
+MAX_CLASSES = 1_000
+MAX_MAGNITUDE = 1e60  # of a target or weight, so that no sum of fourth powers overflows
+MAX_LOOKAHEAD_DEPTH = 6
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Overrides for what the reader would otherwise find out itself."""
+
+    sep: str | None = None
+    encoding: str | None = None
+    decimal: Decimal | None = None
+    date_format: str | None = None
+    skip: int = 0
+    no_header: bool = False
+    na: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        _as_tuples(self, "na")
+        _at_least(self, 0, "skip")
+        _one_of(self, decimal=Decimal)
+        if self.sep in ("tab", "\\t"):
+            object.__setattr__(self, "sep", "\t")
+        sep = self.sep
+        if sep not in (None, "whitespace"):
+            one_byte = sep is not None and len(sep) == 1 and sep.isascii() and sep not in '"\r\n'
+            require(one_byte, "--sep takes one ASCII character, 'tab' or 'whitespace'.")
+        if self.encoding is not None:
+            try:
+                io.TextIOWrapper(io.BytesIO(), codecs.lookup(self.encoding).name)
+            except LookupError:
+                raise UsageError(f"Unknown --encoding {quoted(self.encoding)}.") from None
+
+
+@dataclass(frozen=True)
+class TrainOptions:
+    target: str
+    features: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    weight: str | None = None
+    time: str | None = None
+    task: Task | None = None
+    criterion: Criterion | None = None
+    balance: bool = False
+    min_leaf: int | None = None
+    max_depth: int | None = None
+    max_leaves: int | None = None
+    alpha: float | None = None
+    prune: PruneRule | None = None
+    shrink: float | Literal["auto"] = 0.0
+    lookahead: bool = False
+    folds: int | None = None
+    test_size: float | None = None
+    seed: int = SEED
+    jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        _as_tuples(self, "features", "ignore", "categorical")
+        _one_of(self, task=Task, criterion=Criterion, prune=PruneRule)
+        _at_least(self, 0, "max_depth", "seed")
+        _at_least(self, 1, "min_leaf", "max_leaves", "jobs")
+        _at_least(self, 2, "folds")
+        require(self.alpha is None or 0 <= self.alpha < math.inf, "--alpha must be 0 or more.")
+        require(self.alpha is None or not self.prune, "Give --alpha or --prune, not both.")
+        require(
+            self.shrink == "auto"
+            or (not isinstance(self.shrink, str) and 0 <= self.shrink < math.inf),
+            "--shrink takes 'auto' or a number of 0 or more.",
+        )
+        require(
+            self.test_size is None or 0 < self.test_size < 1,
+            "--test-size is a share between 0 and 1, such as 0.2.",
+        )
+        if self.lookahead:
+            require(
+                self.max_depth is not None and self.max_depth <= MAX_LOOKAHEAD_DEPTH,
+                f"--lookahead needs a --max-depth of at most {MAX_LOOKAHEAD_DEPTH}.",
+            )
+            require(self.max_leaves is None, "--lookahead does not work with --max-leaves.")
+
+    @property
+    def size_is_automatic(self) -> bool:
+        sizes = (self.min_leaf, self.max_depth, self.max_leaves, self.alpha, self.prune)
+        return all(size is None for size in sizes)
+
+    @property
+    def threads(self) -> int:
+        if self.jobs:
+            return min(self.jobs, 256)
+        if hasattr(os, "sched_getaffinity"):
+            return len(os.sched_getaffinity(0))
+        return os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class GenOptions:
+    task: Task = "regression"
+    rows: int = 1000
+    features: int = 2
+    informative: int | None = None
+    noise: float = 1.0
+    classes: int = 2
+    shape: Shape = "linear"
+    categorical: int = 0
+    missing: float = 0.0
+    seed: int = SEED
+
+    def __post_init__(self) -> None:
+        _at_least(self, 0, "rows", "informative", "categorical", "seed")
+        _at_least(self, 1, "features")
+        require(self.features < MAX_COLUMNS, f"--features must be under {MAX_COLUMNS:,}.")
+        require(2 <= self.classes <= MAX_CLASSES, f"--classes must be from 2 to {MAX_CLASSES:,}.")
+        require(0 <= self.noise <= MAX_MAGNITUDE, "--noise must be a number of 0 or more.")
+        require(0 <= self.missing < 1, "--missing is a share from 0 to under 1, such as 0.1.")
+        for name in ("informative", "categorical"):
+            require((getattr(self, name) or 0) <= self.features, f"--{name} exceeds --features.")
+        if self.shape == "friedman":
+            require(self.task == "regression", "--shape friedman is for regression.")
+            require(self.features >= 5, "--shape friedman needs --features 5 or more.")
+            require(self.informative in (None, 5), "--shape friedman has 5 informative features.")
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """The columns that `cart predict` and the SQL export add."""
+
+    name: str = PREDICTION
+    proba: bool = False
+    leaf: bool = False
+
+    def names(self, classes: Sequence[str]) -> list[str]:
+        require(bool(classes) or not self.proba, "--proba is for a classification tree.")
+        require(bool(self.name.strip()), "--name must not be empty.")
+        shares = [f"p_{label}" for label in classes if self.proba]
+        return [self.name, *shares, *["leaf"] * self.leaf]
+
+
+def split_options(given: Mapping[str, Any]) -> tuple[TrainOptions, ReadOptions]:
+    reading = {field.name for field in fields(ReadOptions)}
+    training = {field.name for field in fields(TrainOptions)}
+    if unknown := sorted(given.keys() - reading - training):
+        raise UsageError(
+            f"Unknown option {listed(unknown)}.",
+            f"The options are {', '.join(sorted(reading | training))}.",
+        )
+    return (
+        TrainOptions(**{name: given[name] for name in given.keys() & training}),
+        ReadOptions(**{name: given[name] for name in given.keys() & reading}),
+    )
+
+
+def require(holds: bool, problem: str) -> None:
+    if not holds:
+        raise UsageError(problem)
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _at_least(options: object, lowest: int, *names: str) -> None:
+    for name in names:
+        if (value := getattr(options, name)) is not None:
+            valid = isinstance(value, Integral) and int(value) >= lowest
+            require(valid, f"{flag(name)} must be a whole number of {lowest} or more.")
+            object.__setattr__(options, name, int(value))
+
+
+def _one_of(options: object, **choices: object) -> None:
+    for name, literal in choices.items():
+        allowed = get_args(literal)
+        valid = getattr(options, name) in (None, *allowed)
+        require(valid, f"{flag(name)} takes {' or '.join(map(quoted, allowed))}.")
+
+
+def _as_tuples(options: object, *names: str) -> None:
+    for name in names:
+        value = getattr(options, name)
+        items = [value] if isinstance(value, str) else () if value is None else value
+        object.__setattr__(options, name, tuple(map(str, items)))

@@ -1,0 +1,48 @@
+"""Score a model on a table that has the target column."""
+
+import numpy as np
+
+from cartcli.data.dataset import check_weights
+from cartcli.data.encoder import UNSEEN, Encoder
+from cartcli.data.table import Table
+from cartcli.errors import CartError
+from cartcli.model import Model, Routed
+from cartcli.options import MAX_MAGNITUDE, ReadOptions
+from cartcli.record import Scores
+from cartcli.schema import Column
+from cartcli.training.scores import Tally, scores
+
+
+class Scorer:
+    """Uses the model's weight column too, if the table has it."""
+
+    def __init__(self, model: Model, table: Table, options: ReadOptions) -> None:
+        self.tally = Tally(model.tree, model.record.prior)
+        self._schema, self._table = model.schema, table
+        columns = [model.schema.target]
+        if model.schema.weight and table.names.find(model.schema.weight) is not None:
+            columns.append(Column(model.schema.weight, "number", (), columns[0].convention))
+        self._positions = [table.names.position(column.name) for column in columns]
+        self._encoder = Encoder(table, model.schema, columns, options)
+
+    def add(self, routed: Routed) -> None:
+        rows, classes = routed.batch.rows, len(self._schema.classes)
+        target, *weights = self._encoder.encode(routed.batch)
+        keep = ~np.isnan(target)
+        if (huge := abs(target) > MAX_MAGNITUDE).any():
+            place = self._table.where(rows[huge][0], self._positions[0])
+            raise CartError(f"{place}: the target must be finite and within ±{MAX_MAGNITUDE:g}.")
+        if weights:
+            check_weights(
+                weights[0], keep, lambda at: self._table.where(rows[at], self._positions[1])
+            )
+            keep &= weights[0] > 0
+        if numbers := self._schema.class_numbers:
+            codes = np.searchsorted(numbers, target)
+            target = np.where(np.append(numbers, np.nan)[codes] == target, codes, classes)
+        elif classes:
+            target = np.where(target == UNSEEN, classes, target)
+        self.tally.add(routed.leaves[keep], target[keep], weights[0][keep] if weights else None)
+
+    def scores(self) -> Scores | None:
+        return scores([self.tally]) if self.tally.rows else None

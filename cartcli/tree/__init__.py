@@ -1,0 +1,1 @@
+"""The core: arrays in, arrays out. `grower`, `sorter` and `walks` are compiled."""

@@ -1,0 +1,145 @@
+"""A finished tree, as flat arrays in preorder."""
+
+import heapq
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cartcli.errors import note
+from cartcli.tree import walks
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int32]
+Flags = NDArray[np.bool_]
+
+_BLOCK_ROWS = 4096
+
+
+@dataclass(eq=False)
+class Tree:
+    """One entry per node; the left child of a split is the next node.
+
+    A number goes left when it is below `threshold`, and always if that is NaN (the split is "is
+    missing"). A category's `levels_of(node)` go to the child with fewer rows, the right one if
+    they have as many; every other level, seen or not, goes to the other child.
+    """
+
+    feature: Ints  # -1 at a leaf
+    threshold: Floats
+    missing_side: NDArray[np.int8]  # -1 left, 1 right, 0 if the node's rows had no missing value
+    level_start: NDArray[np.int64]  # one longer than the rest: bounds in `levels`
+    levels: Ints  # ascending within a node
+    rows: Ints
+    weight: Floats
+    loss: Floats
+    value: Floats  # (nodes, 1) means, or (nodes, classes) shares
+
+    def __post_init__(self) -> None:
+        self.parent: Ints
+        self.right: Ints  # 0 at a leaf
+        self.depth: Ints
+        self.parent, self.right, self.depth = walks.link(self.feature)
+
+    def __len__(self) -> int:
+        return len(self.feature)
+
+    @cached_property
+    def is_leaf(self) -> Flags:
+        return self.feature < 0
+
+    @property
+    def leaf_count(self) -> int:
+        return (len(self) + 1) // 2
+
+    @cached_property
+    def larger_left(self) -> Flags:
+        return np.roll(self.rows, -1) >= self.rows[self.right]
+
+    @cached_property
+    def missing_left(self) -> Flags:
+        return np.where(self.missing_side == 0, self.larger_left, self.missing_side < 0)
+
+    @cached_property
+    def gain(self) -> Floats:
+        """The loss that each node's own split removes."""
+        gain = self.loss - np.roll(self.loss, -1) - self.loss[self.right]
+        return np.where(self.is_leaf, 0.0, np.maximum(gain, 0.0))
+
+    @cached_property
+    def leaves_below(self) -> Ints:
+        counts = self.is_leaf.astype(np.float64).reshape(-1, 1)
+        walks.add_upward(self.parent, counts)
+        return counts[:, 0].astype(np.int32)
+
+    @cached_property
+    def used_features(self) -> list[int]:
+        return np.flatnonzero(np.bincount(self.feature + 1)[1:]).tolist()
+
+    def check(self, level_counts: Sequence[int], classes: int) -> None:
+        """Raise ValueError unless the arrays agree, since the kernels trust every index."""
+        size = len(self)
+        flat = (self.threshold, self.missing_side, self.rows, self.weight, self.loss)
+        listed = np.diff(self.level_start)
+        if not (
+            all(array.shape == (size,) for array in (*flat, listed))
+            and self.value.shape == (size, max(classes, 1))
+            and -1 <= self.feature.min() <= self.feature.max() < len(level_counts)
+            and self.level_start[0] == self.level_start.min() == 0 <= listed.min()
+            and self.levels.shape == (self.level_start[-1],)
+            and self.rows.min() > 0
+            and all(np.isfinite(array).all() for array in (self.value, self.weight, self.loss))
+        ):
+            raise ValueError("the tree's arrays disagree")
+        known = np.repeat(np.array([*level_counts, 0])[self.feature], listed)
+        if ((self.levels < 0) | (self.levels >= known)).any():
+            raise ValueError("the tree names an unknown level")
+
+    def levels_of(self, node: int) -> Ints:
+        return self.levels[self.level_start[node] : self.level_start[node + 1]]
+
+    def subtree(self, node: int = 0, depth: int | None = None) -> Ints:
+        """The nodes from `node` down, at most `depth` levels below it."""
+        nodes = np.arange(node, node + 2 * self.leaves_below[node] - 1, dtype=np.int32)
+        if depth is None:
+            return nodes
+        return nodes[self.depth[nodes] - self.depth[node] <= min(depth, len(self))]
+
+    def best_first(self, node: int = 0) -> Iterator[int]:
+        """The splits from `node` down, always taking the available one that gains most."""
+        gain, right = self.gain.tolist(), self.right.tolist()
+        frontier = [(0.0, node)] if right[node] else []
+        while frontier:
+            _, node = heapq.heappop(frontier)
+            yield node
+            for child in (node + 1, right[node]):
+                if right[child]:
+                    heapq.heappush(frontier, (-gain[child], child))
+
+    def route(self, columns: Mapping[int, Floats] | Sequence[Floats], rows: Ints | int) -> Ints:
+        """The leaf of each listed row, or of the first `rows` rows. Reads only used features."""
+        count = rows if isinstance(rows, int) else len(rows)
+        leaves = np.zeros(count, np.int32)
+        block = np.empty((len(self.used_features), min(count, _BLOCK_ROWS)))
+        for start in range(0, count, _BLOCK_ROWS):
+            part = slice(start, min(start + _BLOCK_ROWS, count))
+            chosen = part if isinstance(rows, int) else rows[part]
+            for line, feature in enumerate(self.used_features):
+                block[line, : part.stop - start] = columns[feature][chosen]
+            walks.Router(self, self._block_line).route(block, leaves[part])
+        return leaves
+
+    @cached_property
+    def _block_line(self) -> Ints:
+        return np.searchsorted(self.used_features, self.feature).astype(np.int32)
+
+
+@cache
+def note_if_uncompiled() -> None:
+    if not walks.COMPILED:
+        note(
+            "cart is running hundreds of times slower than it can, because no C compiler was "
+            "found when it was installed. Install one and the Python headers, then reinstall cart."
+        )

@@ -1,0 +1,64 @@
+"""Cost-complexity pruning. Alpha is the price of a leaf as a share of the root's loss."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cartcli.tree import walks
+from cartcli.tree.grower import TIE
+from cartcli.tree.nodes import Floats, Tree
+
+_ROUNDING = 1e-9  # alphas closer than this, relatively, are one alpha
+
+
+class Path(NamedTuple):
+    """The nested subtrees from one leaf to all of them; each is the best from its alpha up."""
+
+    alpha: Floats
+    leaves: NDArray[np.int64]
+    loss: Floats
+
+
+def collapse_alphas(tree: Tree) -> Floats:
+    """For each node, the alpha from which it is a leaf or gone. It never rises with depth."""
+    prices: Floats = walks.collapse_prices(tree, TIE)
+    return prices / (tree.loss[0] or 1.0)
+
+
+def splits_kept(collapse: Floats, alpha: Floats) -> NDArray[np.intp]:
+    """For each alpha, how many of the ascending `collapse` alphas lie above it."""
+    return len(collapse) - np.searchsorted(collapse, alpha * (1 + _ROUNDING), side="right")
+
+
+def prune(tree: Tree, alpha: float) -> Tree:
+    """The smallest subtree that minimises loss / root loss + alpha * leaves."""
+    splits = collapse_alphas(tree) > alpha * (1 + _ROUNDING)
+    if np.array_equal(splits, ~tree.is_leaf):
+        return tree
+    keep = splits[tree.parent]
+    keep[0] = True
+    level_counts = np.diff(tree.level_start)
+    return Tree(
+        feature=np.where(splits, tree.feature, -1)[keep],
+        threshold=np.where(splits, tree.threshold, np.nan)[keep],
+        missing_side=(tree.missing_side * splits)[keep],
+        level_start=np.concatenate([[0], np.cumsum((level_counts * splits)[keep])]),
+        levels=tree.levels[np.repeat(splits, level_counts)],
+        rows=tree.rows[keep],
+        weight=tree.weight[keep],
+        loss=tree.loss[keep],
+        value=tree.value[keep],
+    )
+
+
+def path(tree: Tree) -> Path:
+    collapse = collapse_alphas(tree)
+    splits = np.flatnonzero(collapse)
+    splits = splits[np.argsort(-collapse[splits])]
+    alpha = np.append(collapse[splits], 0.0)
+    # Summed from the full tree upward, so that small losses keep their digits.
+    still_to_gain = np.cumsum(np.append(tree.gain[splits], 0.0)[::-1])[::-1]
+    loss = tree.loss[tree.is_leaf].sum() + still_to_gain
+    steps = np.flatnonzero(np.append(True, alpha[:-1] > alpha[1:] * (1 + _ROUNDING)))
+    return Path(alpha[steps], steps + 1, loss[steps])

@@ -1,0 +1,58 @@
+"""The one screen that `cart train` prints."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from cartcli.errors import counted, printable
+from cartcli.model import Model
+from cartcli.views import figures
+from cartcli.views.outline import outline
+from cartcli.views.scope import Scope
+from cartcli.views.screen import Screen
+
+_LEAVES = 7
+_LEVELS = 5
+_CLASSES = 6
+_IMPORTANCES = 5
+
+
+def report(model: Model, path: str, show_command: str, screen: Screen) -> Iterator[str]:
+    tree, schema = model.tree, model.schema
+    strong, dim = screen.paint("bold"), screen.paint("dim")
+    yield from map(
+        strong,
+        screen.paragraph(
+            f"{model.task.capitalize()} tree for {printable(schema.target.name)}: "
+            f"{counted(tree.leaf_count, 'leaf', 'leaves')}, depth {tree.depth.max()}"
+        ),
+    )
+    kinds = Counter(column.kind for column in schema.features)
+    columns = ", ".join(
+        counted(kinds[kind], kind, kind.replace("ry", "rie") + "s") for kind in kinds
+    )
+    yield from screen.paragraph(
+        f"Trained on {counted(int(tree.rows[0]), 'row')} and "
+        f"{counted(len(schema.features), 'column')}{f' ({columns})' if columns else ''}"
+    )
+    yield from screen.paragraph(figures.size_sentence(model), "  ")
+    yield ""
+    yield from outline(
+        model, Scope().nodes(tree, _LEAVES), screen, _LEVELS if screen.width else None
+    )
+    if tree.leaf_count > _LEAVES:
+        yield dim(f"This is the top of the tree. To see all of it: {show_command}")
+    yield ""
+    labelled = model.record.labelled_scores
+    yield from screen.table(figures.score_table(labelled))
+    if schema.classes:
+        label, scores = list(labelled.items())[-1]
+        table = figures.confusion_table(model, scores, _CLASSES)
+        table[0][0] = f"{label}: {table[0][0]}"
+        yield ""
+        yield from screen.table(table)
+    yield ""
+    leading = list(model.importances.items())[:_IMPORTANCES]
+    if leading:
+        shares = ", ".join(f"{printable(name)} {share:.0%}" for name, share in leading)
+        yield from screen.paragraph(f"Importance: {shares}", "  ")
+    yield f"Saved to {path}"
