@@ -1,5 +1,6 @@
 """What a model knows about its columns, and how names are matched to a file's."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -43,6 +44,11 @@ class Schema:
     @property
     def classes(self) -> Sequence[str]:
         return self.target.levels
+
+
+def numbers_among(tokens: Iterable[str]) -> list[float]:
+    """The --na tokens that are numbers. Each covers every spelling: -200 covers -200.0."""
+    return [float(token) for token in tokens if re.fullmatch(r" *[-+]?\d{1,20}(\.\d*)? *", token)]
 
 
 def name_key(name: str) -> str:

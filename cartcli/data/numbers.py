@@ -1,7 +1,6 @@
 """Read text as numbers: plain ones quickly, and every usual spelling more slowly."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +8,7 @@ import pyarrow.compute as pc
 
 from cartcli.data import cells as text
 from cartcli.data.reading import COMMA, POINT, Reading, choose
+from cartcli.schema import numbers_among
 from cartcli.tree.nodes import Flags, Floats
 
 _CURRENCIES = "$€£¥₹₩₽₺₪₫฿¢"
@@ -85,11 +85,9 @@ def read(cells: text.Strings, known: str | None, assumed: str | None) -> Reading
 
 
 def without(values: Floats, tokens: Sequence[str]) -> Floats:
-    """The values with each token that is a number made missing: -200 covers -200.0 too."""
-    for token in tokens:
-        with suppress(ValueError):
-            values = np.where(values == float(token), np.nan, values)
-    return values
+    """The values with those that are among `tokens` made missing."""
+    missing = numbers_among(tokens)
+    return np.where(np.isin(values, missing), np.nan, values) if missing else values
 
 
 def _floats(cells: text.Strings) -> Floats:

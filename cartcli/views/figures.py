@@ -83,6 +83,16 @@ def confusion_table(model: Model, scores: Scores, most: int) -> list[list[str]]:
     return rows
 
 
+def headline(label: str, scores: Scores) -> str:
+    """The main score in a sentence."""
+    rows = "On the rows it was trained on" if label == "training" else "On rows it had not seen"
+    if scores.confusion:
+        own, base = (_score("accuracy", f) for f in (scores.figures, scores.baseline))
+        return f"{rows}, it is right {own} of the time, against {base} for always naming the commonest class."
+    own, base = (_score("mae", f) for f in (scores.figures, scores.baseline))
+    return f"{rows}, it is off by {own} on average, against {base} for always naming the mean."
+
+
 def size_sentence(model: Model) -> str:
     record = model.record
     how = f"chosen by {record.validation}" if record.chosen else "as given"

@@ -1,0 +1,54 @@
+"""The model as one HTML page that needs no network."""
+
+from itertools import islice
+
+from cartcli.conditions import Conditions
+from cartcli.errors import printable
+from cartcli.model import Model
+from cartcli.templates import render
+from cartcli.views import cards, charts, figures
+from cartcli.views.scope import OTHERWISE, Scope
+
+_MOST_LEAVES = 5000
+_RULE_LEVELS = 500
+_CLASSES = 12
+_IMPORTANCES = 15
+
+
+def page_view(model: Model, scope: Scope) -> str:
+    tree, conditions = model.tree, Conditions(model)
+    nodes = scope.nodes(tree, _MOST_LEAVES)
+    shown = cards.make_cards(model, nodes)
+    # A node carries only the part of the rule that its branch changes; the script joins them.
+    terms = [
+        [
+            (feature, conditions.text(path[feature], _RULE_LEVELS))
+            for feature in (path if node == nodes[0] or not branch else [branch.feature])
+        ]
+        for node, branch, path in conditions.walk(nodes)
+    ]
+    labelled = model.record.labelled_scores
+    honest_label, honest = list(labelled.items())[-1]
+    return render(
+        "page.html.jinja",
+        title=cards.title(model),
+        caption=cards.caption(model, nodes),
+        size=figures.size_sentence(model),
+        legend=cards.legend(model),
+        footnote=OTHERWISE,
+        headline=figures.headline(honest_label, honest),
+        scores=figures.score_table(labelled),
+        confusion_label=honest_label,
+        confusion=figures.confusion_table(model, honest, _CLASSES) if honest.confusion else None,
+        importances=[(printable(n), share) for n, share in model.importances.items()][
+            :_IMPORTANCES
+        ],
+        pruning=charts.pruning_chart(model),
+        partition=charts.partition_chart(model, shown),
+        plot=charts,
+        data={
+            "cards": [vars(card) | {"terms": own} for card, own in zip(shown, terms, strict=True)],
+            "splits": list(islice(scope.splits(tree), len(nodes) // 2)),
+            "target": printable(model.schema.target.name),
+        },
+    )

@@ -46,10 +46,9 @@ def report(model: Model, path: str, show_command: str, screen: Screen) -> Iterat
     yield from screen.table(figures.score_table(labelled))
     if schema.classes:
         label, scores = list(labelled.items())[-1]
-        table = figures.confusion_table(model, scores, _CLASSES)
-        table[0][0] = f"{label}: {table[0][0]}"
         yield ""
-        yield from screen.table(table)
+        yield dim(f"Confusion matrix ({label})")
+        yield from screen.table(figures.confusion_table(model, scores, _CLASSES))
     yield ""
     leading = list(model.importances.items())[:_IMPORTANCES]
     if leading:

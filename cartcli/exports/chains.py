@@ -1,0 +1,40 @@
+"""The tree as chains of tests, which nest only as deep as log2 of the number of leaves.
+
+Each split becomes "if this side's condition, then that side", and the other side carries on in
+the same chain. Nesting the side with fewer leaves keeps any tree within every parser's limits.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cartcli.conditions import Condition, Conditions
+from cartcli.model import Model
+
+
+class Link(NamedTuple):
+    """With a condition: go to `leaf` if it holds, or into a nested chain if `leaf` is None.
+
+    Without one: the chain's last link, which goes to `leaf` in any other case.
+    """
+
+    nesting: int
+    condition: Condition | None
+    leaf: int | None
+
+
+def links(model: Model) -> Iterator[Link]:
+    conditions = Conditions(model)
+    right, size = model.tree.right.tolist(), model.tree.leaves_below.tolist()
+    waiting = [(0, 0)]
+    while waiting:
+        node, nesting = waiting.pop()
+        if not right[node]:
+            yield Link(nesting, None, node)
+            continue
+        children = (node + 1, right[node])
+        side = size[children[1]] < size[children[0]]
+        nested = children[side]
+        yield Link(nesting, conditions.split(node)[side], None if right[nested] else nested)
+        waiting.append((children[not side], nesting))
+        if right[nested]:
+            waiting.append((nested, nesting + 1))

@@ -1,0 +1,164 @@
+"""The tree as one SELECT. Each used column is cleaned once, and one CASE reads the results."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from unicodedata import normalize
+
+from cartcli.conditions import Condition, Conditions, moment, number_text
+from cartcli.errors import counted, printable, quoted
+from cartcli.exports.chains import links
+from cartcli.exports.dialects import CLEAN, DIALECTS, SqlDialect
+from cartcli.model import Model
+from cartcli.options import Dialect, Outputs
+from cartcli.schema import MISSING_WORDS, TRUTH_WORDS, Column, numbers_among
+
+_SOURCE = "_source"
+_EXPECTED = {
+    "number": "a number, or text that is one, without currency signs or thousands separators",
+    "date": "a date or timestamp, or text like 2024-01-31 or 2024-01-31 18:00:00; in UTC",
+    "category": "text, a boolean or a number",
+}
+_AS_BOOLEAN = {"yes": "true", "y": "true", "t": "true", "no": "false", "n": "false", "f": "false"}
+
+
+def sql_export(model: Model, dialect: Dialect, table: str, outputs: Outputs) -> Iterator[str]:
+    sql, tree, classes = DIALECTS[dialect], model.tree, model.schema.classes
+    names = outputs.names(classes)
+    yield (
+        f"-- {model.task.capitalize()} tree for {quoted(model.schema.target.name)} with "
+        f"{counted(tree.leaf_count, 'leaf', 'leaves')}, for {dialect}. Expected columns:"
+    )
+    for column in model.used_columns:
+        yield f"--   '{printable(column.name)}': {_EXPECTED[column.kind]}"
+
+    if classes:
+        labels = list(map(sql.text, classes))
+        codes = tree.value.argmax(axis=1).tolist()
+        results: list[Callable[[int], str]] = [lambda leaf: labels[codes[leaf]]]
+    else:
+        results = [_values(sql, model, 0)]
+    if outputs.proba:
+        results += [_values(sql, model, code) for code in range(len(classes))]
+    if outputs.leaf:
+        results.append(str)
+
+    aliases = _aliases(model, sql)
+    cleaned = [
+        (aliases[feature], _cleaned(column, model, sql))
+        for feature, column in zip(tree.used_features, model.used_columns, strict=True)
+    ]
+    source = f"{'.'.join(map(sql.name, table.split('.')))} AS {_SOURCE}"
+    frame = sql.frame(source, _SOURCE, cleaned)
+    case = list(_case(model, sql, aliases))
+    yield frame.select
+    for at, (name, result) in enumerate(zip(names, results, strict=True), 1):
+        lines = [start if leaf is None else start + result(leaf) + end for start, leaf, end in case]
+        lines[0] = f"  {frame.before}{lines[0]}"
+        lines[-1] += f"{frame.after} AS {sql.name(name)}{',' * (at < len(names))}"
+        yield from lines
+    yield frame.source
+
+
+def _values(sql: SqlDialect, model: Model, column: int) -> Callable[[int], str]:
+    values = model.tree.value[:, column].tolist()
+    return lambda leaf: sql.result(values[leaf])
+
+
+def _case(
+    model: Model, sql: SqlDialect, aliases: dict[int, str]
+) -> Iterator[tuple[str, int | None, str]]:
+    """The lines of the CASE, each as the text around the place for a leaf's result."""
+    if len(model.tree) == 1:
+        yield "", 0, ""
+        return
+    features, conditions = model.schema.features, Conditions(model)
+    spellings = {
+        feature: [
+            ", ".join(map(sql.text, dict.fromkeys([level, normalize("NFD", level)])))
+            for level in features[feature].levels
+        ]
+        for feature in aliases
+    }
+
+    def test(condition: Condition) -> str:
+        value = f"{CLEAN}.{aliases[condition.feature]}"
+        bound = condition.high if condition.low is None else condition.low
+        if condition.levels >= 0:
+            levels = [
+                spellings[condition.feature][c]
+                for c in conditions.codes(condition, condition.other)
+            ]
+            passes = f"{value} {'NOT IN' if condition.other else 'IN'} ({', '.join(levels)})"
+            if not levels:
+                passes = f"{value} IS NOT NULL" if condition.other else ""
+        elif bound is None:
+            passes = f"{value} IS NOT NULL" if condition.other else ""
+        else:
+            is_date = features[condition.feature].kind == "date"
+            limit = sql.moment(moment(bound)) if is_date else sql.number(bound)
+            passes = f"{value} {'<' if condition.low is None else '>='} {limit}"
+        # A comparison with NULL is not true, so a missing value passes only where it is named.
+        if condition.missing:
+            return f"{passes} OR {value} IS NULL" if passes else f"{value} IS NULL"
+        return passes
+
+    yield "CASE", None, ""
+    for nesting, condition, leaf in links(model):
+        indent = "  " * (nesting + 2)
+        if condition is None:
+            yield f"{indent}ELSE ", leaf, " END"
+        else:
+            yield f"{indent}WHEN {test(condition)} THEN {'CASE' * (leaf is None)}", leaf, ""
+
+
+def _aliases(model: Model, sql: SqlDialect) -> dict[int, str]:
+    """Each column's own name where every engine keeps that apart from the rest; else a number."""
+    names = {at: model.schema.features[at].name for at in model.tree.used_features}
+    plain = len({name.casefold().encode()[:60] for name in names.values()}) == len(names)
+    return {at: sql.name(name if plain else f"c{at + 1}") for at, name in names.items()}
+
+
+def _cleaned(column: Column, model: Model, sql: SqlDialect) -> str:
+    """The column as cart reads it. A cell that cart would refuse fails the query."""
+    raw = f"{_SOURCE}.{sql.name(column.name)}"
+    text = sql.trimmed(raw)
+    blanks = ["", *(token.strip() for token in model.schema.na)]
+    whens = [f"{raw} IS NULL OR {text} IN ({', '.join(map(sql.text, blanks))}) THEN NULL"]
+    if column.kind == "category":
+        value = text
+        if any(level in TRUTH_WORDS for level in column.levels):
+            whens.append(f"LOWER({text}) IN ('false', 'true') THEN LOWER({text})")
+        if typed := _typed_spellings(column, sql):
+            bare = f"TRIM(REPLACE({text} || ' ', '.0 ', ''))"
+            cases = "".join(
+                f" WHEN {sql.text(k)} THEN {sql.text(v)}" for k, v in typed.items() if k != v
+            )
+            whens.append(
+                f"NOT {sql.is_text(raw)} THEN "
+                + (f"CASE {bare}{cases} ELSE {bare} END" if cases else bare)
+            )
+    else:
+        words = ", ".join(map(sql.text, filter(None, MISSING_WORDS)))
+        whens.append(f"LOWER({text}) IN ({words}) THEN NULL")
+        if column.kind == "date":
+            value = sql.to_moment(raw, text)
+        else:
+            value = sql.to_number(
+                raw, f"REPLACE({text}, ',', '.')" if column.convention == "," else text
+            )
+            for number in numbers_among(model.schema.na):
+                value = f"NULLIF({value}, {sql.number(number)})"
+    return "CASE" + "".join(f"\n      WHEN {when}" for when in whens) + f"\n      ELSE {value} END"
+
+
+def _typed_spellings(column: Column, sql: SqlDialect) -> dict[str, str]:
+    """Each level as an engine prints it after loading the column as booleans or numbers."""
+    typed = {}
+    for level in column.levels:
+        with suppress(ValueError):
+            typed.setdefault(
+                str(int(level)) if level.isdigit() else number_text(float(level)), level
+            )
+        if (truth := _AS_BOOLEAN.get(level.lower(), level)) in TRUTH_WORDS:
+            typed.setdefault(sql.booleans[TRUTH_WORDS.index(truth)], level)
+    return typed | {level: level for level in column.levels if level in typed}
