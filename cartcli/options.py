@@ -76,6 +76,7 @@ class TrainOptions:
     alpha: float | None = None
     prune: PruneRule | None = None
     shrink: float | Literal["auto"] = 0.0
+    level_cost: float | None = None
     lookahead: bool = False
     folds: int | None = None
     test_size: float | None = None
@@ -89,6 +90,7 @@ class TrainOptions:
         _at_least(self, 1, "min_leaf", "max_leaves", "jobs")
         _at_least(self, 2, "folds")
         require(self.alpha is None or 0 <= self.alpha < math.inf, "--alpha must be 0 or more.")
+        require(0 <= (self.level_cost or 0) < math.inf, "--level-cost must be 0 or more.")
         require(self.alpha is None or not self.prune, "Give --alpha or --prune, not both.")
         require(
             self.shrink == "auto"
@@ -104,7 +106,10 @@ class TrainOptions:
                 self.max_depth is not None and self.max_depth <= MAX_LOOKAHEAD_DEPTH,
                 f"--lookahead needs a --max-depth of at most {MAX_LOOKAHEAD_DEPTH}.",
             )
-            require(self.max_leaves is None, "--lookahead does not work with --max-leaves.")
+            require(
+                self.max_leaves is None and not self.level_cost,
+                "--lookahead does not work with --max-leaves or --level-cost.",
+            )
 
     @property
     def size_is_automatic(self) -> bool:

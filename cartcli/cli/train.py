@@ -70,6 +70,9 @@ def train(
     shrink: Annotated[
         str, option("Pull values toward their parents'.", metavar="L|auto", group=_SIZE)
     ] = "0",
+    level_cost: Annotated[
+        float | None, option("Distrust categories with many levels.", metavar="C", group=_SIZE)
+    ] = None,
     lookahead: Annotated[
         bool, option("Search for a better tree of --max-depth.", "--lookahead", group=_SIZE)
     ] = False,

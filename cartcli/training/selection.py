@@ -11,7 +11,7 @@ from cartcli.record import PruningStep, Scores
 from cartcli.training import sizing
 from cartcli.training.folds import Fold, make_folds
 from cartcli.training.scores import Tally, scores
-from cartcli.training.sizing import Choice, Grid
+from cartcli.training.sizing import Choice, Grid, Search, Setting
 from cartcli.training.trainer import Trainer
 from cartcli.training.validation import FoldTree
 from cartcli.tree import pruning
@@ -35,33 +35,36 @@ class Selection:
 def select(trainer: Trainer, options: TrainOptions) -> Selection:
     automatic, rule = options.size_is_automatic, _STANDARD_ERRORS.get(options.prune or "")
     choosing = automatic or rule is not None or options.shrink == "auto"
-    search = sizing.automatic_search(len(trainer.problem))
-    leaf_sizes = search.leaf_sizes if automatic else (options.min_leaf or 1,)
-    folds = _folds(trainer, options, search.folds if automatic else FOLDS if choosing else 0)
-    trainer.trees_planned = len(folds) * len(leaf_sizes) + 1
-    trees = trainer.grow_folds(folds, leaf_sizes)
+    setting = Setting(options.min_leaf or 1, options.level_cost or 0.0)
+    search = Search([setting], FOLDS if choosing else 0)
+    if automatic:
+        most_levels = int(trainer.problem.level_counts.max(initial=0))
+        search = sizing.automatic_search(len(trainer.problem), most_levels, options.level_cost)
+    folds, repeated = _folds(trainer, options, search)
+    trainer.trees_planned = len(folds + repeated) * len(search.settings) + 1
+    trees = trainer.grow_folds(folds + repeated, search.settings)
 
-    # Only the automatic search has to wait for its leaf size before it grows the whole tree.
-    whole = None if automatic else trainer.grow_all(leaf_sizes[0])
+    # Only the automatic search has to wait for its setting before it grows the whole tree.
+    whole = None if automatic else trainer.grow_all(setting)
     choice = Choice(0, 0.0 if options.shrink == "auto" else options.shrink, options.alpha or 0.0)
-    cv = None
+    cv, chosen_trees = None, []
     if folds:
         alphas = sizing.ROUND_ALPHAS if automatic else np.array([choice.alpha])
         if whole and rule is not None:
             alphas = sizing.step_alphas(pruning.path(whole.tree))
         strengths = _strengths(trainer) if options.shrink == "auto" else [choice.strength]
-        grid = Grid.measure(trees, strengths, alphas)
-        tolerance = sizing.NEARLY_THE_SAME if automatic else rule or 0.0
-        choice = grid.choose(tolerance)
-        cv = _cv_scores(trainer, trees, [choice] * len(folds))
-    min_leaf = leaf_sizes[choice.size_index]
-    whole = whole or trainer.grow_all(min_leaf)
+        choice = Grid(trees, strengths, alphas).choose(rule or 0, sizing.SIZE_EXPONENT * automatic)
+        chosen_trees = trees[choice.setting]
+        cv = _cv_scores(trainer, chosen_trees[: len(folds)], choice)
+    setting = search.settings[choice.setting]
+    whole = whole or trainer.grow_all(setting)
     grown = whole.pruned(choice.alpha) if choice.alpha else whole
 
     size = {
-        "min_leaf": min_leaf,
+        "min_leaf": setting.min_leaf,
         "max_depth": options.max_depth,
         "max_leaves": options.max_leaves,
+        "level_cost": float(setting.level_cost) or None,
         "lookahead": options.lookahead or None,
         "alpha": float(choice.alpha) if choice.alpha or automatic or rule is not None else None,
         "shrink": float(choice.strength) or None,
@@ -73,20 +76,27 @@ def select(trainer: Trainer, options: TrainOptions) -> Selection:
         choosing and bool(folds),
         _describe(folds, options),
         cv,
-        _curve(whole, grown, trees[choice.size_index] if folds else [], choice.strength),
+        _curve(whole, grown, chosen_trees, choice.strength),
     )
 
 
-def _folds(trainer: Trainer, options: TrainOptions, default: int) -> list[Fold]:
+def _folds(
+    trainer: Trainer, options: TrainOptions, search: Search
+) -> tuple[list[Fold], list[Fold]]:
+    """The folds that are reported, and those of further shuffles that only steady the choice."""
     rows = len(trainer.problem)
     if options.folds and options.folds > rows:
         raise CartError(
             f"{counted(rows, 'row')} cannot fill {options.folds:,} folds.", "Give fewer --folds."
         )
-    count = options.folds or min(default, rows)
+    count = options.folds or min(search.folds, rows)
     if count and rows == 1:
         note("One row is too few for cross-validation.")
-    return make_folds(trainer.data, count, options.seed) if count and rows > 1 else []
+    if not count or rows == 1:
+        return [], []
+    repeats = 1 if options.time or count == rows else search.repeats
+    first, *others = (make_folds(trainer.data, count, options.seed + at) for at in range(repeats))
+    return first, [fold for folds in others for fold in folds]
 
 
 def _strengths(trainer: Trainer) -> list[float]:
@@ -95,12 +105,9 @@ def _strengths(trainer: Trainer) -> list[float]:
     return [float(f"{strength * row_weight:.2g}") for strength in sizing.SHRINK_STRENGTHS]
 
 
-def _cv_scores(
-    trainer: Trainer, trees: Sequence[Sequence[FoldTree]], choices: Sequence[Choice]
-) -> Scores:
+def _cv_scores(trainer: Trainer, trees: Sequence[FoldTree], choice: Choice) -> Scores:
     data, tallies = trainer.data, []
-    for fold, choice in enumerate(choices):
-        fold_tree = trees[choice.size_index][fold]
+    for fold_tree in trees:
         tree, leaves = fold_tree.finished(choice.alpha, choice.strength)
         weight = None if data.weight is None else data.weight[fold_tree.rows]
         tally = Tally(tree, trainer.prior(fold_tree.fold.train))
@@ -128,9 +135,7 @@ def _curve(
         steps = np.unique([*range(10), *spread, own])
     columns = [path.leaves[steps], path.alpha[steps], path.loss[steps] / (path.loss[0] or 1)]
     if trees:
-        alphas = sizing.step_alphas(path)[steps]
-        error, standard_error = (
-            a.ravel() for a in Grid.measure([trees], [strength], alphas).error()
-        )
+        grid = Grid([trees], [strength], sizing.step_alphas(path)[steps])
+        error, standard_error = grid.error.ravel(), grid.standard_error.ravel()
         columns += [error / (error[0] or 1), standard_error / (error[0] or 1)]
     return [PruningStep(*step) for step in zip(*(c.tolist() for c in columns), strict=True)]

@@ -1,11 +1,11 @@
 """Choose the leaf size, alpha and shrinkage from the folds' errors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from cartcli.options import FOLDS
 from cartcli.training.validation import FoldTree
 from cartcli.tree import pruning, thresholds
 from cartcli.tree.nodes import Floats
@@ -20,28 +20,40 @@ ROUND_ALPHAS = np.array(
     ]
     + [0.0]
 )
-SHRINK_STRENGTHS = (0.0, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 200.0, 500.0)  # in rows
-NEARLY_THE_SAME = 0.25  # standard errors
+SHRINK_STRENGTHS = (0.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 300.0)  # in rows
+# Twice the leaves must lower the error by about 1%: 2 ** 0.015 is 1.01.
+SIZE_EXPONENT = 0.015
+_LEVEL_COST = 2.0
+
+
+class Setting(NamedTuple):
+    """What has to be fixed before a tree is grown."""
+
+    min_leaf: int
+    level_cost: float
 
 
 class Search(NamedTuple):
+    settings: list[Setting]
     folds: int
-    leaf_sizes: tuple[int, ...]
+    repeats: int = 1
 
 
 class Choice(NamedTuple):
-    size_index: int
+    setting: int  # a position among the settings tried
     strength: float
     alpha: float
 
 
-def automatic_search(rows: int) -> Search:
+def automatic_search(rows: int, most_levels: int, level_cost: float | None) -> Search:
     """Larger tables need fewer folds for a steady estimate, and larger leaves."""
-    if rows <= 20_000:
-        return Search(10, (1, 2, 5, 10, 20))
-    if rows <= 200_000:
-        return Search(5, (2, 5, 20, 50))
-    return Search(1, (5, 30))
+    costs = (0.0, _LEVEL_COST) if most_levels > 2 else (0.0,)
+    if level_cost is not None:
+        costs = (level_cost,)
+    if rows > 200_000:
+        return Search([Setting(size, costs[-1]) for size in (5, 30)], folds=1)
+    settings = [Setting(size, cost) for cost in costs for size in (1, 5, 20)]
+    return Search(settings, folds=FOLDS if rows <= 20_000 else 3, repeats=3 if rows <= 3000 else 1)
 
 
 def step_alphas(path: pruning.Path) -> Floats:
@@ -51,48 +63,34 @@ def step_alphas(path: pruning.Path) -> Floats:
     return np.append(1.0, thresholds.between(low, low + 2 * reach))
 
 
-@dataclass
 class Grid:
-    """Held-out errors, indexed by fold, leaf size, shrinkage and alpha."""
+    """Held-out error, its standard error and the leaves, by setting, shrinkage and alpha."""
 
-    strengths: Sequence[float]
-    alphas: Floats
-    total: Floats
-    squares: Floats
-    leaves: Floats
-    weight: Floats  # per fold
-    weight_squares: Floats
-
-    @classmethod
-    def measure(
-        cls, trees: Sequence[Sequence[FoldTree]], strengths: Sequence[float], alphas: Floats
-    ) -> "Grid":
-        by_fold = list(zip(*trees, strict=True))
-        errors = np.array(
-            [[[tree.errors(alphas, s) for s in strengths] for tree in fold] for fold in by_fold]
+    def __init__(
+        self, trees: Sequence[Sequence[FoldTree]], strengths: Sequence[float], alphas: Floats
+    ) -> None:
+        self._strengths, self._alphas = strengths, alphas
+        weight = np.concatenate([tree.weight for tree in trees[0]])
+        sums = np.array(
+            [[sum(tree.errors(alphas, s) for tree in folds) for s in strengths] for folds in trees]
         )
-        leaves = np.array([[[tree.leaf_counts(alphas)] for tree in fold] for fold in by_fold])
-        weights = [tree.weight for tree in trees[0]]
-        return cls(
-            strengths, alphas, errors[..., 0, :], errors[..., 1, :], leaves,
-            np.array([weight.sum() for weight in weights]),
-            np.array([(weight * weight).sum() for weight in weights]),
-        )  # fmt: skip
+        self.error, squares = np.moveaxis(sums, -1, 0) / weight.sum()
+        # Repeats hold the same rows out again, which makes the estimate no surer.
+        repeats = len(weight) / np.any([tree.fold.held for tree in trees[0]], axis=0).sum()
+        variance = np.maximum(squares - self.error**2, 0) * repeats
+        self.standard_error = np.sqrt(variance * (weight * weight).sum()) / weight.sum()
+        leaves = [
+            [np.mean([tree.leaf_counts(alphas) for tree in folds], axis=0)] for folds in trees
+        ]
+        self._leaves = np.broadcast_to(leaves, self.error.shape)
 
-    def error(self, without: int | None = None) -> tuple[Floats, Floats]:
-        """The mean error and its standard error, over all folds or all but one."""
-        used = np.arange(len(self.weight)) != without
-        weight = self.weight[used].sum()
-        mean = self.total[used].sum(axis=0) / weight
-        variance = np.maximum(self.squares[used].sum(axis=0) / weight - mean * mean, 0)
-        return mean, np.sqrt(variance * self.weight_squares[used].sum()) / weight
-
-    def choose(self, tolerance: float, without: int | None = None) -> Choice:
-        """The smallest tree whose error is within `tolerance` standard errors of the lowest."""
-        error, standard_error = (array.ravel() for array in self.error(without))
-        best = error.argmin()
-        near = np.flatnonzero(error <= error[best] * (1 + 1e-9) + tolerance * standard_error[best])
-        leaves = np.broadcast_to(self.leaves.sum(axis=0), self.total.shape[1:]).ravel()
-        chosen = near[np.lexsort((error[near], leaves[near]))[0]]
-        size, strength, alpha = np.unravel_index(chosen, self.total.shape[1:])
-        return Choice(int(size), self.strengths[strength], float(self.alphas[alpha]))
+    def choose(self, standard_errors: float, size_exponent: float) -> Choice:
+        """The smallest tree whose error * leaves ** size_exponent is near enough the lowest."""
+        leaves = self._leaves.ravel()
+        cost = self.error.ravel() * leaves**size_exponent
+        best = cost.argmin()
+        slack = standard_errors * self.standard_error.flat[best] + 1e-9 * cost[best]
+        near = np.flatnonzero(cost <= cost[best] + slack)
+        chosen = near[leaves[near].argmin()]
+        setting, strength, alpha = np.unravel_index(chosen, self.error.shape)
+        return Choice(int(setting), self._strengths[strength], float(self._alphas[alpha]))

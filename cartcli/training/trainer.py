@@ -8,6 +8,7 @@ import numpy as np
 from cartcli.data.dataset import Dataset
 from cartcli.options import Criterion, TrainOptions
 from cartcli.training.folds import Fold
+from cartcli.training.sizing import Setting
 from cartcli.training.validation import FoldTree
 from cartcli.tree import lookahead
 from cartcli.tree.assembly import Grown
@@ -42,8 +43,10 @@ class Trainer:
         )
         self._sorted = Sample.sort(self.problem, self._threads)
 
-    def grow_folds(self, folds: Sequence[Fold], leaf_sizes: Sequence[int]) -> list[list[FoldTree]]:
-        """For each leaf size, a tree per fold."""
+    def grow_folds(
+        self, folds: Sequence[Fold], settings: Sequence[Setting]
+    ) -> list[list[FoldTree]]:
+        """For each setting, a tree per fold."""
         cells = len(self.problem) * len(self.problem.columns)
         share_folds = len(folds) > 1 and cells <= _CELLS_PER_FOLD_THREAD
         outer, inner = (self._threads, Threads()) if share_folds else (Threads(), self._threads)
@@ -51,18 +54,18 @@ class Trainer:
         def grow_fold(fold: Fold, _thread: int) -> list[FoldTree]:
             return [
                 FoldTree(
-                    self._grow(self._subset(fold.train, inner), size, inner).tree,
+                    self._grow(self._subset(fold.train, inner), setting, inner).tree,
                     self.problem,
                     fold,
                 )
-                for size in leaf_sizes
+                for setting in settings
             ]
 
         return [list(trees) for trees in zip(*outer.map(grow_fold, folds), strict=True)]
 
-    def grow_all(self, min_leaf: int) -> Grown:
+    def grow_all(self, setting: Setting) -> Grown:
         """The tree of all the rows. It uses up the sorted order, so it comes last."""
-        return self._grow(self._sorted, min_leaf, self._threads)
+        return self._grow(self._sorted, setting, self._threads)
 
     def prior(self, rows: Flags | slice) -> list[float]:
         """The class shares among some rows, before any balancing."""
@@ -77,12 +80,14 @@ class Trainer:
             sample = replace(sample, weight=self._weights(rows))
         return sample
 
-    def _grow(self, sample: Sample, min_leaf: int, threads: Threads) -> Grown:
+    def _grow(self, sample: Sample, setting: Setting, threads: Threads) -> Grown:
         options = self._options
         max_depth = (
             DEPTH_LIMIT if options.max_depth is None else min(options.max_depth, DEPTH_LIMIT)
         )
-        limits = Limits(min(min_leaf, len(sample)), max_depth, options.max_leaves)
+        limits = Limits(
+            min(setting.min_leaf, len(sample)), max_depth, options.max_leaves, setting.level_cost
+        )
         return (lookahead.grow if options.lookahead else grow)(
             sample, limits, threads, self._advance
         )

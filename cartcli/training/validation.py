@@ -1,7 +1,5 @@
 """A fold's tree, and its error on the held-out rows at every level of pruning at once."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from cartcli.training.folds import Fold
@@ -10,13 +8,6 @@ from cartcli.tree.assembly import class_totals
 from cartcli.tree.nodes import Floats, Ints, Tree
 from cartcli.tree.sample import Problem
 from cartcli.tree.shrinkage import shrink, shrunk_values
-
-
-class Errors(NamedTuple):
-    """For each alpha: weighted sums of the squared error (or Brier score) and of its square."""
-
-    total: Floats
-    squares: Floats
 
 
 class FoldTree:
@@ -36,12 +27,13 @@ class FoldTree:
     def leaf_counts(self, alphas: Floats) -> np.ndarray:
         return pruning.splits_kept(self._collapse[self._splits], alphas) + 1
 
-    def errors(self, alphas: Floats, strength: float) -> Errors:
+    def errors(self, alphas: Floats, strength: float) -> Floats:
+        """For each alpha, weighted sums of the squared error (or Brier score) and its square."""
         at_node = self._node_errors(shrunk_values(self.tree, strength))
         splits = self._splits[::-1]
         change = at_node[splits + 1] + at_node[self.tree.right[splits]] - at_node[splits]
         running = np.cumsum(np.concatenate([at_node[:1], change]), axis=0)
-        return Errors(*np.maximum(running[self.leaf_counts(alphas) - 1], 0).T)
+        return np.maximum(running[self.leaf_counts(alphas) - 1], 0)
 
     def finished(self, alpha: float, strength: float) -> tuple[Tree, Ints]:
         """The tree as it would be saved, and the leaf of each held-out row."""

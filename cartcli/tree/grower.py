@@ -59,6 +59,7 @@ class Grower:
     weighted: bint
     criterion: cython.int
     min_leaf: Index
+    level_cost: double
     tie: double
 
     # The node in focus.
@@ -80,6 +81,7 @@ class Grower:
 
     # Scratch for one scan or one category.
     scan_cut: Index
+    handicap: double  # taken off the gain of the column in hand
     left: double[::1]
     left_terms: double
     right_terms: double
@@ -97,7 +99,9 @@ class Grower:
     member_count: Index
     pending: cython.int[:, ::1]
 
-    def __init__(self, sample: Any, thread: int, min_leaf: int) -> None:
+    def __init__(
+        self, sample: Any, thread: int = 0, min_leaf: int = 1, level_cost: float = 0.0
+    ) -> None:
         problem = sample.problem
         self.order, self.row = sample.order, sample.row
         self.target, self.weight = sample.target, sample.weight
@@ -108,6 +112,7 @@ class Grower:
         self.weighted = problem.weight is not None
         self.criterion = CRITERIA.index(problem.criterion)
         self.min_leaf = min_leaf
+        self.level_cost = level_cost
         self.tie = TIE
         classes = max(problem.classes, 1)
         self.class_weight, self.left = np.zeros(classes), np.zeros(classes)
@@ -147,7 +152,7 @@ class Grower:
 
     def best_of(self, found: double[:, ::1]) -> tuple[float, int, int, bool] | None:
         """The (gain, column, cut, missing left) that wins among the results of search_columns."""
-        self.gain = -1.0
+        self.gain, self.handicap = -1.0, 0.0
         for column in range(self.columns):
             if found[column, 0] >= 0 and found[column, 0] > self.bar():
                 self.gain, self.column = found[column, 0], column
@@ -177,7 +182,7 @@ class Grower:
     ) -> None:
         """Bring every `step`th column into line with `new_slot`."""
         with cython.nogil:
-            self.partition(start, middle, end, first, step)
+            self.partition(self, start, middle, end, first, step)
 
     def grow_subtree(self, start: Index, end: Index, depth: Index, max_depth: Index) -> None:
         """Grow and record a whole subtree, depth first."""
@@ -199,13 +204,29 @@ class Grower:
                     continue
                 middle: Index = self.record_split()
                 if depth + 1 < max_depth and max(middle - start, end - middle) >= 2 * self.min_leaf:
-                    self.partition(start, middle, end, 0, 1)
+                    self.partition(self, start, middle, end, 0, 1)
                 waiting = self.push(waiting, middle, end, depth + 1)
                 waiting = self.push(waiting, start, middle, depth + 1)
 
-    def line_of(self, column: Index) -> int:
-        """The line of `order` along which the node in focus is cut, or -1."""
-        return self.line_for(column)
+    def valid_cuts(self, column: Index, missing_left: bint) -> Any:
+        """The cuts that the node in focus allows along a column."""
+        line: Index = self.line_for(column)
+        carried: Index = self.count_missing(column) if missing_left and line == column else 0
+        cuts = np.empty(0 if missing_left and not carried else self.end - self.start, np.int32)
+        found: cython.int[::1] = cuts
+        count: Index = 0
+        if line >= 0 and len(cuts):
+            for cut in range(self.first_cut(carried), self.last_cut(carried) + 1):
+                found[count] = cut
+                count += self.order[line, cut] & 1
+        return cuts[:count]
+
+    def best_stump(self, start: Index, end: Index) -> tuple[float, float, int, int, bool]:
+        """A node's least RSS or wrong labels after one split, then that split as in best_of."""
+        with cython.nogil:
+            error: double = self.greedy_error(start, end, 1)
+        gain = self.gain if self.gain > self.tie * self.loss else 0.0
+        return error, gain, self.column, self.cut, self.missing_left
 
     def try_split(
         self, source: Grower, column: Index, cut: Index, missing_left: bint, levels: Index
@@ -217,15 +238,15 @@ class Grower:
         start, end = source.start, source.end
         self.column, self.cut, self.missing_left = column, cut, missing_left
         with cython.nogil:
-            for line in range(self.columns):
-                for at in range(start, end):
-                    self.order[line, at] = source.order[line, at]
             for slot in range(start, end):
+                self.order[column, slot] = source.order[column, slot]
                 self.target[slot] = source.target[slot]
                 if self.weighted:
                     self.weight[slot] = source.weight[slot]
-            self.focus(start, end)
-            middle: Index = self.divide()
+            self.start, self.end = start, end
+            if self.level_counts[column]:
+                self.focus(start, end)
+            middle: Index = self.divide(source)
             left: double = self.greedy_error(start, middle, levels)
             right: double = self.greedy_error(middle, end, levels)
         return middle, left, right
@@ -254,7 +275,7 @@ class Grower:
         if levels > 1:
             self.focus(start, end)
             if self.search():
-                middle: Index = self.divide()
+                middle: Index = self.divide(self)
                 left: double = self.greedy_error(start, middle, levels - 1)
                 return left + self.greedy_error(middle, end, levels - 1)
         if not levels:
@@ -269,10 +290,10 @@ class Grower:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def divide(self) -> Index:
+    def divide(self, source: Grower) -> Index:
         middle: Index = self.renumber(self.line_for(self.column))
         self.permute(self.start, self.end)
-        self.partition(self.start, middle, self.end, 0, 1)
+        self.partition(source, self.start, middle, self.end, 0, 1)
         return middle
 
     # ---- Measuring a node
@@ -344,6 +365,8 @@ class Grower:
         if classes == 2:  # two classes are a regression on 0 and 1
             later: cython.int = self.class_code[1] > self.class_code[0]
             share: double = self.class_weight[later] / total
+            if self.criterion == ERRORS:
+                share = 0.5
             for slot in range(self.start, self.end):
                 is_later: cython.int = self.label[slot] == later
                 self.residual[slot] = self.weight_of(slot) * (is_later - share)
@@ -411,7 +434,9 @@ class Grower:
     @cython.exceptval(check=False)
     def bar(self) -> double:
         """The gain that a split must exceed to replace the best so far."""
-        return self.gain + self.tie * self.loss if self.gain >= 0 else -self.loss
+        if self.gain >= 0:
+            return self.gain + self.handicap + self.tie * self.loss
+        return self.handicap if self.handicap else -self.loss
 
     @cython.cfunc
     @cython.nogil
@@ -431,7 +456,8 @@ class Grower:
             if other >= 0 and (gain < 0 or other > gain + tie or wins_tie):
                 gain, cut, missing_left = other, self.scan_cut, True
         if gain >= 0:
-            self.gain, self.column, self.cut, self.missing_left = gain, column, cut, missing_left
+            self.gain = max(gain - self.handicap, 0.0)
+            self.column, self.cut, self.missing_left = column, cut, missing_left
 
     @cython.cfunc
     @cython.nogil
@@ -445,17 +471,30 @@ class Grower:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
+    def first_cut(self, carried: Index) -> Index:
+        return self.start + max(1, self.min_leaf - carried)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def last_cut(self, carried: Index) -> Index:
+        return self.end - carried - self.min_leaf
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
     def scan(self, line: Index, carried: Index) -> double:
         """The best gain above the bar along a line of `order`, or -1; its cut is in `scan_cut`.
 
         The line's last `carried` entries count as left of every cut.
         """
-        first: Index = self.start + max(1, self.min_leaf - carried)
-        last: Index = self.end - carried - self.min_leaf
+        first, last = self.first_cut(carried), self.last_cut(carried)
         if first > last:
             return -1.0
         if self.criterion == RSS or (self.criterion == GINI and self.classes == 2):
             return self.scan_residuals(line, carried, first, last)
+        if self.criterion == ERRORS and self.classes == 2:
+            return self.scan_two_labels(line, carried, first, last)
         return self.scan_classes(line, carried, first, last)
 
     @cython.cfunc
@@ -491,6 +530,28 @@ class Grower:
                 best = left_sum * left_sum / product
                 bar, self.scan_cut = best + tie, cut
         return best * scale if best >= 0 else -1.0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def scan_two_labels(self, line: Index, carried: Index, first: Index, last: Index) -> double:
+        # Residuals are half a weight, signed by class. A side gets wrong half its weight less the
+        # size of their sum, so gain = |left sum| + |right sum| - |whole sum|.
+        whole: double = (self.class_weight[1] - self.class_weight[0]) / 2
+        if self.class_code[1] < self.class_code[0]:
+            whole = -whole
+        bar: double = self.bar()
+        best: double = -1.0
+        left_sum: double = 0.0
+        for at in range(self.start - carried, first - 1):
+            left_sum += self.residual[self.slot_before(line, at)]
+        for cut in range(first, last + 1):
+            left_sum += self.residual[self.order[line, cut - 1] >> 2]
+            gain: double = abs(left_sum) + abs(whole - left_sum) - abs(whole)
+            if gain > bar and self.order[line, cut] & 1:
+                best = max(gain, 0.0)
+                bar, self.scan_cut = best + self.tie * self.loss, cut
+        return best
 
     @cython.cfunc
     @cython.nogil
@@ -539,6 +600,7 @@ class Grower:
     @cython.exceptval(check=False)
     def line_for(self, column: Index) -> Index:
         """The line of `order` along which a column is cut, or -1 if there is nothing to cut."""
+        self.handicap = 0.0
         if not self.level_counts[column]:
             return column
         levels: Index = 1
@@ -549,6 +611,8 @@ class Grower:
         self.level_start[levels] = self.end
         if levels < 2:
             return -1
+        # By chance alone, each further level adds about one row's loss to the best gain.
+        self.handicap = self.level_cost * (levels - 2) * self.loss / (self.end - self.start)
         if self.criterion == RSS or self.classes <= 2:
             self.score_by_mean(column, levels)
         elif levels <= SUBSET_LEVELS:
@@ -734,7 +798,7 @@ class Grower:
     @cython.nogil
     @cython.exceptval(check=False)
     def partition(
-        self, start: Index, middle: Index, end: Index, first: Index, step: Index
+        self, source: Grower, start: Index, middle: Index, end: Index, first: Index, step: Index
     ) -> cython.void:
         # Stable and free of branches: each entry is written to both sides and kept by one. Its
         # two marks also pass to the next entry that the other side keeps.
@@ -746,7 +810,7 @@ class Grower:
             left_marks: Index = 0
             right_marks: Index = 0
             for at in range(start, end):  # apart, so that the scattered reads overlap
-                entry: Index = self.order[column, at]
+                entry: Index = source.order[column, at]
                 self.order[column, at] = self.new_slot[entry >> 2] * 4 + (entry & 3)
             for at in range(start, end):
                 entry = self.order[column, at]

@@ -27,6 +27,7 @@ class Limits:
     min_leaf: int = 1
     max_depth: int = DEPTH_LIMIT
     max_leaves: int | None = None
+    level_cost: float = 0.0
 
 
 class Span(NamedTuple):
@@ -52,7 +53,10 @@ def grow(
     """The greedy tree, or the one with exactly the splits in `plan`. Rearranges `sample`."""
     columns = max(len(sample.problem.columns), 1)
     threads = threads.for_size(len(sample) * columns * 4)
-    growers = [Grower(sample, thread, limits.min_leaf) for thread in range(threads.count)]
+    growers = [
+        Grower(sample, thread, limits.min_leaf, limits.level_cost)
+        for thread in range(threads.count)
+    ]
     leader = growers[0]
     by_subtree = limits.max_leaves is None and plan is None
     subtree_rows = max(len(sample) * _SUBTREE_SHARE, _SUBTREE_CELLS / columns) * by_subtree

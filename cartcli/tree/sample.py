@@ -66,6 +66,11 @@ class Sample:
         row = np.arange(len(problem), dtype=np.int32)
         return cls(problem, order, row, problem.target.copy(), weight)
 
+    def blank(self) -> "Sample":
+        """Room for as many rows, for one thread to try splits in."""
+        arrays = (np.empty_like(array) for array in (self.row, self.target, self.weight))
+        return Sample(self.problem, _empty_order(self.problem, len(self), Threads()), *arrays)
+
     def copy(self, threads: Threads) -> "Sample":
         columns = len(self.problem.columns)
         order = _empty_order(self.problem, len(self), threads)
@@ -77,9 +82,9 @@ class Sample:
         whole, size = self.copy(threads), int(keep.sum())
         whole.new_slot[keep] = np.arange(size)
         whole.new_slot[~keep] = np.arange(size, len(self))
-        Grower(whole, 0, 1).move_rows(0, len(self))
+        Grower(whole).move_rows(0, len(self))
         threads.each(
-            lambda thread: Grower(whole, thread, 1).move_columns(
+            lambda thread: Grower(whole, thread).move_columns(
                 0, size, len(self), thread, threads.count
             )
         )
