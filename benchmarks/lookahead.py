@@ -1,12 +1,14 @@
 """How much of the way from the greedy tree to the optimal one `--lookahead` goes, and how fast."""
 
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 import cartcli
 from benchmarks.accuracy import loss, splits
+from benchmarks.fit import friedman, timed
 from benchmarks.tables import HELD_OUT, TUNING, Real
 
 DEPTH = 3
@@ -88,7 +90,26 @@ def against_greedy() -> None:
         )
 
 
+def on_a_large_table() -> None:
+    print(
+        "\n| depth 4, 100,000 × 20 | greedy, s | look-ahead, s | ratio | training loss / greedy |"
+    )
+    print("|---|--:|--:|--:|--:|")
+    base = friedman(100_000)
+    for name, count in (("regression", 0), ("2 classes", 2), ("5 classes", 5)):
+        frame = base.assign(y=pd.qcut(base.y, count, labels=False)) if count else base
+        (greedy, plain), (own, better) = (
+            timed(partial(cartcli.train, frame, "y", max_depth=4, lookahead=on))
+            for on in (False, True)
+        )
+        before, after = (
+            loss(model.predict(frame), frame, bool(count)) for model in (plain, better)
+        )
+        print(f"| {name} | {greedy:.3f} | {own:.2f} | {own / greedy:.0f}× | {after / before:.3f} |")
+
+
 def main() -> None:
     against_the_solver("tuning", TUNING)
     against_the_solver("held-out", HELD_OUT)
     against_greedy()
+    on_a_large_table()

@@ -7,13 +7,13 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-import clevercsv
-
 from cartcli.errors import CartError, quoted
 from cartcli.options import MAX_COLUMNS, ReadOptions
 from cartcli.schema import name_key
 
 WHITESPACE = "whitespace"
+_SEPARATORS = ",;\t|"
+_EARLY_LINES = 20
 _NO_SEPARATOR = "\x1f"
 _SNIFFED_CHARACTERS = 4096
 _LOOKS_LIKE_DATA = re.compile(r"-?\d+([.,]\d+)?")
@@ -32,7 +32,8 @@ def find_header(
     lines: Sequence[str], wanted: Collection[str], options: ReadOptions, table: str
 ) -> Header:
     """The first row with the most `wanted` names; if none has any, the first full-width row."""
-    separator = options.sep or _sniff("".join(lines))
+    keys = set(map(name_key, wanted))
+    separator = options.sep or _sniff(lines, _separators_for(lines, keys))
     rows, starts = _split(lines, separator)
     filled = [sum(1 for cell in row if cell.strip()) for row in rows]
     if not any(filled):
@@ -41,7 +42,7 @@ def find_header(
         at = next(at for at, count in enumerate(filled) if count)
         cells = [""] * max(map(len, rows))
     else:
-        at = _best_row(rows, filled, set(map(name_key, wanted)))
+        at = _best_row(rows, filled, keys)
         cells = rows[at]
     if len(cells) == 1 and not options.sep:  # then `1,5` below it is one cell
         return Header(_NO_SEPARATOR, cells, 1, starts[at], at)
@@ -70,15 +71,33 @@ def column_names(cells: Sequence[str], table: str) -> list[str]:
     return names
 
 
-def _sniff(text: str) -> str:
+def _separators_for(lines: Sequence[str], wanted: set[str]) -> list[str]:
+    """The separators under which an early line holds a wanted name; all, if none does."""
+    fitting = [
+        separator
+        for separator in _SEPARATORS
+        if any(
+            len(row) > 1 and not wanted.isdisjoint(map(name_key, row))
+            for row in _split(lines[:_EARLY_LINES], separator)[0]
+        )
+    ]
+    return fitting or list(_SEPARATORS)
+
+
+def _sniff(lines: Sequence[str], separators: list[str]) -> str:
+    if len(separators) == 1:
+        return separators[0]
+    import clevercsv  # 80 ms, a quarter of a small run
+
+    text = "".join(lines)
     sample = text[:_SNIFFED_CHARACTERS].replace("\0", "")
     if len(text) > _SNIFFED_CHARACTERS:
         sample = sample.rpartition("\n")[0].rstrip() or sample
     with suppress(clevercsv.Error):
-        dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
+        dialect = clevercsv.Detector().detect(sample, delimiters=separators)
         if dialect and dialect.delimiter:
             return dialect.delimiter
-    return ","
+    return separators[0]
 
 
 def _split(lines: Sequence[str], separator: str) -> tuple[list[list[str]], list[int]]:
@@ -99,13 +118,13 @@ def _best_row(rows: list[list[str]], filled: list[int], wanted: set[str]) -> int
     first_full = next(at for at, count in enumerate(filled) if count >= usual)
     best, best_score = first_full, (0, True)
     for at, row in enumerate(rows):
+        if at > first_full and any(
+            _LOOKS_LIKE_DATA.fullmatch(cell) and cell not in wanted for cell in row
+        ):
+            continue  # a cell may happen to equal a name, as `y` does in a yes/no column
         wide = 2 * filled[at] > usual  # a title may hold a name too, but is narrow
         score = (len(wanted.intersection(map(name_key, row))), wide)
-        # A cell may happen to equal a name, as `y` does in a yes/no column.
-        is_data = at > first_full and any(
-            _LOOKS_LIKE_DATA.fullmatch(cell) and cell not in wanted for cell in row
-        )
-        if score > best_score and not is_data:
+        if score > best_score:
             best, best_score = at, score
             if score == (len(wanted), True):
                 break

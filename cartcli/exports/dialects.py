@@ -184,9 +184,10 @@ class Spark(SqlDialect):
         return f"TIMESTAMP '{moment.isoformat(' ')}Z'"
 
     def to_moment(self, raw: str, text: str) -> str:
-        # Text without a zone would be read in the session's.
-        zoned = f"{text} RLIKE ':[0-9.]+ ?(Z|UTC|[-+][0-9:]+)$'"
-        in_utc = f"IF({zoned}, {text}, {text} || IF({text} LIKE '%:%', 'Z', ' 00:00:00Z'))"
+        # Text without a zone would be read in the session's, and a zone needs seconds before it.
+        timed = f"IF({text} LIKE '%:%', {text}, {text} || ' 00:00')"
+        timed = f"REGEXP_REPLACE({timed}, '([ T][0-9]+:[0-9]+)($|[^:0-9])', '$1:00$2')"
+        in_utc = f"REGEXP_REPLACE({timed}, '([ T][0-9:.]+)$', '$1Z')"
         return (
             f"COALESCE(TRY_CAST(IF(TYPEOF({raw}) = 'timestamp', CAST({raw} AS STRING), {in_utc})"
             f" AS TIMESTAMP), RAISE_ERROR('not an ISO date: ' || {text}))"

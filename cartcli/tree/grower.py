@@ -114,6 +114,8 @@ class Grower:
         self.min_leaf = min_leaf
         self.level_cost = level_cost
         self.tie = TIE
+        self.classes = self.column = self.cut = self.scan_cut = 0
+        self.mean, self.handicap, self.missing_left = 0.0, 0.0, False
         classes = max(problem.classes, 1)
         self.class_weight, self.left = np.zeros(classes), np.zeros(classes)
         self.class_code = np.zeros(classes, np.int32)
@@ -363,12 +365,12 @@ class Grower:
         self.classes, self.node_weight = classes, total
         self.loss = self.side_loss(total, terms) if classes > 1 else 0.0
         if classes == 2:  # two classes are a regression on 0 and 1
-            later: cython.int = self.class_code[1] > self.class_code[0]
+            later: cython.int = 1 if self.class_code[1] > self.class_code[0] else 0
             share: double = self.class_weight[later] / total
             if self.criterion == ERRORS:
                 share = 0.5
             for slot in range(self.start, self.end):
-                is_later: cython.int = self.label[slot] == later
+                is_later: cython.int = 1 if self.label[slot] == later else 0
                 self.residual[slot] = self.weight_of(slot) * (is_later - share)
 
     # Each class criterion is side_loss(the side's weight, its classes' terms put together).
@@ -613,10 +615,10 @@ class Grower:
             return -1
         # By chance alone, each further level adds about one row's loss to the best gain.
         self.handicap = self.level_cost * (levels - 2) * self.loss / (self.end - self.start)
-        if self.criterion == RSS or self.classes <= 2:
-            self.score_by_mean(column, levels)
-        elif levels <= SUBSET_LEVELS:
+        if self.class_weight.shape[0] > 2 and levels <= SUBSET_LEVELS:
             self.score_by_subset(column, levels)
+        elif self.criterion == RSS or self.classes <= 2:
+            self.score_by_mean(column, levels)
         else:
             self.score_by_component(column, levels)
         ranked: Index = self.rank_levels(levels)

@@ -22,9 +22,9 @@ _BLOCK_ROWS = 4096
 class Tree:
     """One entry per node; the left child of a split is the next node.
 
-    A number goes left when it is below `threshold`, and always if that is NaN (the split is "is
-    missing"). A category's `levels_of(node)` go to the child with fewer rows, the right one if
-    they have as many; every other level, seen or not, goes to the other child.
+    A number goes left when it is below `threshold`. A category's `levels_of(node)` go to the child
+    with fewer rows, the right one if they have as many; every other level, seen or not, goes to
+    the other child. A split with a NaN threshold and no levels parts missing values from the rest.
     """
 
     feature: Ints  # -1 at a leaf

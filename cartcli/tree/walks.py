@@ -173,8 +173,10 @@ class Router:
             return 1 if self.missing_left[node] else 0
         low: Index = self.level_start[node]
         high: Index = self.level_start[node + 1]
-        if low == high:  # a NaN threshold sends every present value left
-            return not value >= self.threshold[node]
+        if low == high:
+            if self.threshold[node] != self.threshold[node]:  # the split is "is missing"
+                return 0 if self.missing_left[node] else 1
+            return value < self.threshold[node]
         while high - low > 1:
             middle: Index = (low + high) >> 1
             low, high = (middle, high) if self.levels[middle] <= value else (low, middle)

@@ -12,6 +12,8 @@ from rich.style import Style
 Paint = Callable[[str], str]
 
 CLASS_COLOURS = ("cyan", "yellow", "magenta", "green", "blue", "red")
+_NARROWEST_COLUMN = 20
+_WIDEST_COLUMN = 48  # in a pipe, a longer cell pushes the rest of its own line along
 
 
 @dataclass(frozen=True)
@@ -41,16 +43,28 @@ class Screen:
         return [lines[0], *(indent + line for line in lines[1:])]
 
     def table(self, rows: Sequence[Sequence[str]], left: Collection[int] = (0,)) -> Iterator[str]:
-        """Aligned columns under a heading; all but those in `left` are set to the right."""
-        widths = [min(max(map(width_of, column)), 48) for column in zip(*rows, strict=True)]
-        heading = self.paint("dim")
-        for at, row in enumerate(rows):
-            cells = [
-                pad(cell, width, column in left)
-                for column, (cell, width) in enumerate(zip(row, widths, strict=True))
-            ]
-            line = "  ".join(cells).rstrip()
-            yield line if at else heading(line)
+        """Aligned columns under a heading; all but those in `left` are set to the right.
+
+        On a terminal, the first of those wraps to make the table fit.
+        """
+        widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
+        text = min(left, default=0)
+        if self.width:
+            excess = sum(widths) + 2 * (len(widths) - 1) - self.width
+            widths[text] = min(widths[text], max(widths[text] - excess, _NARROWEST_COLUMN))
+        else:
+            widths = [min(width, _WIDEST_COLUMN) for width in widths]
+        sides = [column in left for column in range(len(widths))]
+        indent = " " * (sum(widths[:text]) + 2 * text)
+        paint = self.paint("dim")
+        for row in rows:
+            rest: list[str] = []
+            if self.width and left:
+                first, *rest = wrap(row[text], widths[text])
+                row = [*row[:text], first, *row[text + 1 :]]
+            yield paint("  ".join(map(pad, row, widths, sides)).rstrip())
+            yield from (indent + paint(line) for line in rest)
+            paint = str
 
 
 def width_of(text: str) -> int:

@@ -1,0 +1,26 @@
+import argparse
+import contextlib
+import logging
+import tempfile
+
+from benchmarks import accuracy, commands, fit, lookahead
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description="cart beside its peers")
+parser.add_argument("parts", nargs="*", help="fit, commands, accuracy, lookahead (default: all)")
+parser.add_argument("--rows", type=int, default=1_000_000, help="rows in the large table")
+parser.add_argument("--huge", action="store_true", help="also run ten times as many rows")
+arguments = parser.parse_args()
+parts = {
+    "fit": lambda: fit.main(arguments.rows),
+    "commands": lambda: commands.main(arguments.rows, arguments.huge),
+    "accuracy": accuracy.main,
+    "lookahead": lookahead.main,
+}
+if unknown := set(arguments.parts) - set(parts):
+    parser.error(f"unknown part: {unknown.pop()}")
+
+logging.getLogger("cartcli").setLevel(logging.ERROR)
+for name in arguments.parts or parts:
+    print(f"\n## {name}\n", flush=True)
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        parts[name]()
