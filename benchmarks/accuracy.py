@@ -100,9 +100,8 @@ def main() -> None:
             flush=True,
         )
     for title, tables in (("tuning", TUNING), ("held-out", HELD_OUT), ("all", tuple(results))):
-        print(
-            f"\n| {len(tables)} {title} tables | loss | leaves | promised / test |\n|---|--:|--:|--:|"
-        )
+        print(f"\n| {len(tables)} {title} tables | loss | leaves | promised / test |")
+        print("|---|--:|--:|--:|")
         for tool in found:
             own = np.array([results[table][tool] for table in tables])
             ratios = own[:, :2] / [results[table][REFERENCE] for table in tables]

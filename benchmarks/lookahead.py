@@ -55,7 +55,8 @@ def against_the_solver(title: str, tables: tuple[Real, ...]) -> None:
             closed.append((greedy - own) / (greedy - optimal))
         share = f"{closed[-1]:.0%}" if greedy > optimal else "no gap"
         print(
-            f"| {table.name} | {greedy} | {own} | {optimal} | {share} | {seconds:.2f} | {its_seconds:.2f} |",
+            f"| {table.name} | {greedy} | {own} | {optimal} | {share} "
+            f"| {seconds:.2f} | {its_seconds:.2f} |",
             flush=True,
         )
     own, its = np.sum(times, axis=0)

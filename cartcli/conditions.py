@@ -175,8 +175,10 @@ class Conditions:
             return f"{'!=' if negated else '='} {shown[codes[0]]}"
         if not codes:
             return "is any level" if negated else "is a new level"
-        more = f", … {len(codes) - most:,} more" if most and len(codes) > most else ""
-        return f"{'not in' if negated else 'in'} {{{', '.join([shown[code] for code in codes[:most]])}{more}}}"
+        listed = [shown[code] for code in codes[:most]]
+        if len(codes) > len(listed):
+            listed.append(f"… {len(codes) - len(listed):,} more")
+        return f"{'not in' if negated else 'in'} {{{', '.join(listed)}}}"
 
     def codes(self, condition: Condition, failing: bool = False) -> list[int]:
         """The codes of the known levels that pass, or of those that fail."""

@@ -23,6 +23,7 @@ PREDICTION = "prediction"
 SEED = 42
 FOLDS = 10
 
+MAX_ROWS = 500_000_000  # a row's number and two marks share 31 bits
 MAX_COLUMNS = 20_000
 MAX_CELL_BYTES = 1_000_000
 MAX_CLASSES = 1_000

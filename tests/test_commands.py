@@ -72,7 +72,8 @@ def test_a_pipeline_with_json_and_a_test_file(shell):
 
 
 def test_gen_follows_its_options_and_made_the_samples(shell):
-    command = "cart gen --task classification --features 4 --classes 3 --categorical 1 --missing 0.02 --noise 1.5"
+    command = "cart gen --task classification --features 4 --classes 3 --categorical 1 "
+    command += "--missing 0.02 --noise 1.5"
     for name, made in (
         ("regression", shell("cart gen").stdout),
         ("classification", shell(command).stdout),
@@ -197,7 +198,8 @@ def test_writing_follows_links_and_keeps_permissions(shell):
     Path(write("old", "real.csv")).chmod(0o600)
     Path("link.csv").symlink_to("real.csv")
     shell(
-        "cart gen --rows 1 -o link.csv; mkfifo pipe; cart gen --rows 1 -o pipe & cat pipe > copy.csv"
+        "cart gen --rows 1 -o link.csv; mkfifo pipe; "
+        "cart gen --rows 1 -o pipe & cat pipe > copy.csv"
     )
     assert Path("link.csv").is_symlink() and Path("real.csv").stat().st_mode & 0o777 == 0o600
     assert Path("real.csv").read_text() == Path("copy.csv").read_text() != "old"
@@ -242,7 +244,8 @@ def test_users_text_cannot_drive_the_terminal():
     write('"[red]\x1b[2Jx",y\n"a\nb\x07",\x1b]0;t\n[/b],c\n')
     received = on_terminal(
         f"{TRAIN}; for f in tree rules steps importance regions sql python json dot svg; do "
-        "cart show -f $f; done; cart predict data.csv --keep-all --explain; cart train data.csv --target z",
+        "cart show -f $f; done; cart predict data.csv --keep-all --explain; "
+        "cart train data.csv --target z",
         NO_COLOR="1",
     )
     assert "\x1b" not in received and "\x07" not in received

@@ -200,7 +200,8 @@ def test_the_sql_is_right_on_the_file_as_duckdb_loads_it(shell):
         "data.csv", index=False, na_rep=""
     )
     shell(
-        "cart train data.csv --target body_mass_g --min-leaf 5 && cart show -o tree.sql --table main.birds"
+        "cart train data.csv --target body_mass_g --min-leaf 5 && "
+        "cart show -o tree.sql --table main.birds"
     )
     connection = duckdb.connect()
     connection.execute("CREATE TABLE birds AS FROM read_csv('data.csv')")

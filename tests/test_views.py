@@ -154,13 +154,13 @@ def picture_case(leaves):
         "tied": "一世帯あたりの年間平均支出額",
         "other": "WWW MMM </script>",
     }
-    return cartcli.train(frame.rename(columns=names), "y", max_leaves=leaves), names
+    return cartcli.train(frame.rename(columns=names), "y", max_leaves=leaves)
 
 
 @pytest.mark.services
 @pytest.mark.parametrize("leaves", [3, 60, 5000])
 def test_the_page_and_the_picture_in_a_browser(browser, leaves):
-    model, _ = picture_case(leaves)
+    model = picture_case(leaves)
     Path("tree.svg").write_text(svg.svg_view(model, Scope()), "utf-8")
     browser.goto(Path("tree.svg").resolve().as_uri())
     assert overlaps(browser, "text") == 0

@@ -36,7 +36,7 @@ def gen(
     seed: Annotated[int, option(f"Default {Defaults.seed}.", metavar="N")] = Defaults.seed,
     output: Output = files.STANDARD_STREAM,
 ) -> None:
-    """Write a synthetic table with columns x0, x1, ... and y."""
+    """Write a synthetic table to try cart on."""
     options = Defaults(
         task, rows, features, informative, noise, classes, shape, categorical, missing, seed
     )

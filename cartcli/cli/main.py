@@ -58,9 +58,7 @@ class _NoteHandler(logging.Handler):
 def run() -> NoReturn:
     # Runs are short and make few cycles; collecting during imports costs a tenth of a small run.
     gc.disable()
-    os.environ.setdefault(
-        "OPENBLAS_NUM_THREADS", "1"
-    )  # its idle threads spin, and cart has no use for them
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused here, but its idle threads spin
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # removes drafts
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)

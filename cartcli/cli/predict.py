@@ -17,7 +17,7 @@ _COLUMNS = "Columns written"
 
 
 def predict(
-    arguments: Annotated[list[str] | None, typer.Argument(metavar="[MODEL.joblib] [DATA]")] = None,
+    arguments: Annotated[list[str] | None, typer.Argument(metavar="DATA")] = None,
     model: common.ModelPath = None,
     output: common.Output = files.STANDARD_STREAM,
     threshold: Annotated[
@@ -49,7 +49,11 @@ def predict(
     no_header: common.NoHeader = False,
     na: common.Na = None,
 ) -> None:
-    """Write a prediction for each row of a CSV file (or standard input)."""
+    """Write a prediction for each row of a CSV file.
+
+    DATA is a path, or - for standard input, which is the default. An argument that ends in
+    .joblib is the model.
+    """
     reading = ReadOptions(sep, encoding, decimal, date_format, skip, no_header, na or ())
     path, rest = common.take_model(arguments, model)
     require(len(rest) <= 1, "Name one data file. A model not ending in .joblib needs -m.")
@@ -59,6 +63,7 @@ def predict(
     files.check_output(output, [source, path])
 
     from cartcli.data import writer
+    from cartcli.data.cells import joined_bytes
     from cartcli.model import Model
     from cartcli.training.truth import Scorer
     from cartcli.views import figures, predictions
@@ -91,7 +96,7 @@ def predict(
                 writer.write_header(file, header)
                 header = []
             inputs = [writer.quote(routed.batch.cells[at]) for at in kept]
-            writer.write_lines(file, [*inputs, *added.cells(routed)])
+            file.write(joined_bytes(writer.join([*inputs, *added.cells(routed)])))
             progress("Predicting", table.share_read)
             try:
                 if scorer:

@@ -35,7 +35,7 @@ _SQL = "SQL"
 
 
 def show(
-    arguments: Annotated[list[str] | None, typer.Argument(metavar="[MODEL.joblib]")] = None,
+    arguments: Annotated[list[str] | None, typer.Argument(metavar="MODEL.joblib")] = None,
     model: common.ModelPath = None,
     format: Annotated[
         Format | None,

@@ -32,7 +32,7 @@ Names = list[str] | None
 
 def train(
     target: Annotated[str, option("The column to predict.", metavar="COL")],
-    data: Annotated[str | None, typer.Argument(metavar="[DATA]")] = None,
+    data: Annotated[str | None, typer.Argument(metavar="DATA")] = None,
     model: common.ModelPath = None,
     force: Annotated[bool, option("Replace a file that is not a model.", "--force")] = False,
     as_json: Annotated[bool, option("Report as JSON.", "--json")] = False,
@@ -97,7 +97,10 @@ def train(
     no_header: common.NoHeader = False,
     na: common.Na = None,
 ) -> None:
-    """Train a tree on a CSV file (or standard input) and save it."""
+    """Train a tree on a CSV file, and save it.
+
+    DATA is a path, or - for standard input, which is the default.
+    """
     given = dict(locals())
     for own in ("data", "model", "force", "as_json", "test"):
         del given[own]

@@ -54,8 +54,14 @@ def trimmed(cells: Strings) -> Strings:
     return pc.utf8_trim_whitespace(cells)
 
 
+def is_empty(cells: Strings) -> Flags:
+    bounds = offsets(cells)
+    empty: Flags = bounds[1:] == bounds[:-1]
+    return empty
+
+
 def is_blank(cells: Strings) -> Flags:
-    return np.diff(offsets(trimmed(cells))) == 0
+    return is_empty(trimmed(cells))
 
 
 def is_missing_word(trimmed_cells: Strings) -> Flags:

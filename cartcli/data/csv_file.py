@@ -1,9 +1,7 @@
 """The one CSV reader: a file or pipe as batches of text cells."""
 
 import io
-import queue
 import re
-import threading
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack
 from itertools import islice
@@ -21,6 +19,7 @@ from cartcli.data.table import Batch, Table
 from cartcli.errors import CartError, counted, note, quoted
 from cartcli.options import MAX_CELL_BYTES, ReadOptions
 from cartcli.schema import Names
+from cartcli.tree.threads import read_ahead
 
 _HEAD_LINES = 200  # the header is looked for among these
 _HEAD_CHARACTERS = 4_000_000
@@ -65,7 +64,7 @@ class CsvFile(Table):
         lines, rest = self._unread or self._start()
         self._unread = None
         feed = _Feed("".join(lines[self.header.lines_above :]), rest)
-        for batch in _read_ahead(self._parse(feed)):
+        for batch in read_ahead(self._parse(feed)):
             batch = self._checked(batch, feed.saw_quote)
             if len(batch.rows):
                 yield batch
@@ -216,21 +215,3 @@ class _Feed(io.TextIOBase):
         if self.unfinished > _RUNAWAY_CHARACTERS:
             raise _RunawayError
         return chunk
-
-
-def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
-    """The same batches, with the next one parsed on another thread while this one is used."""
-    ready: queue.SimpleQueue[Batch | BaseException | None] = queue.SimpleQueue()
-
-    def fetch() -> None:
-        try:
-            ready.put(next(batches, None))
-        except BaseException as failure:
-            ready.put(failure)
-
-    threading.Thread(target=fetch, daemon=True).start()
-    while (item := ready.get()) is not None:
-        if isinstance(item, BaseException):
-            raise item
-        threading.Thread(target=fetch, daemon=True).start()
-        yield item

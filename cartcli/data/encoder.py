@@ -64,9 +64,9 @@ class _ColumnReader:
         cells = batch.cells[self._position]
         if self.column.kind == "category":
             return Reading(self._levels(cells))
-        if isinstance(cells, np.ndarray):
-            if (cells.dtype.kind == "M") == (self.column.kind == "date"):
-                return Reading(dates.seconds(cells) if cells.dtype.kind == "M" else cells)
+        is_date = self.column.kind == "date"
+        if isinstance(cells, np.ndarray) and (cells.dtype.kind == "M") == is_date:
+            return Reading(dates.seconds(cells) if is_date else cells)
         found = self._read(cells, self.proven)
         if found.stray is not None:
             place, cell = self._locate(batch, int(found.stray.argmax()))

@@ -100,10 +100,8 @@ def judge(
         values = guess.values
         if isinstance(cells, Coded) and guess.kind == "number":
             values = numbers.without(values, options.na)
-        if isinstance(cells, Coded) and guess.kind == "date" and not options.date_format:
-            if dates.year_could_lead(cells.distinct, guess.reading.values):
-                position = int(np.isfinite(values).argmax())
-                raise reading.unclear_date(cells.cell(position), place(position))
+        elif isinstance(cells, Coded) and not options.date_format:
+            _check_year_last(cells, guess, place)
         judged[at] = Judged(Column(name, guess.kind, (), convention), values, guess)
     return judged
 
@@ -129,6 +127,12 @@ def _settle(guess: Guess, place: Callable[[int], str], evidence: Evidence) -> st
     read = numbers.read_any if guess.kind == "number" else dates.read
     guess.reading = read(cells.distinct, convention)
     return convention
+
+
+def _check_year_last(cells: Coded, guess: Guess, place: Callable[[int], str]) -> None:
+    if dates.year_could_lead(cells.distinct, guess.reading.values):
+        position = cells.first_position(~np.isnan(guess.reading.values))
+        raise reading.unclear_date(cells.cell(position), place(position))
 
 
 def _remark_on_strays(cells: Coded, guess: Guess, place: Callable[[int], str]) -> str:

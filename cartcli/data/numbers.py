@@ -43,7 +43,7 @@ def read_plain(cells: text.Strings, known: str | None = None) -> Reading | None:
     if mark == COMMA and b"." in joined:
         return None
     pointed = pc.replace_substring(cells, COMMA, POINT) if mark == COMMA else cells
-    values = _cast(pointed, np.diff(text.offsets(pointed)) == 0)
+    values = _cast(pointed, text.is_empty(pointed))
     if values is None:
         pointed = text.trimmed(pointed)
         values = _cast(pointed, text.is_missing_word(pointed))
@@ -62,7 +62,7 @@ def read_any(cells: text.Strings, assumed: str | None = None) -> Reading:
     """Also thousands separators, currency signs, %, and accountants' negatives."""
     cells = text.trimmed(cells)
     missing = text.is_missing_word(cells)
-    if not text.matches(cells, rf"^[^\pL]*(?:R|US)?[^\pL]*(?:[eE][-+]?\d+)?%?$|(?i:inf)").any():
+    if not text.matches(cells, r"^[^\pL]*(?:R|US)?[^\pL]*(?:[eE][-+]?\d+)?%?$|(?i:inf)").any():
         return Reading(np.full(len(cells), np.nan), ~missing)  # spares text the big patterns
     digits = pc.utf8_trim(cells, f"{_CURRENCIES}{_SPACES}{_MINUS}+()%RUS")
     if text.matches(digits, f"[{_GROUPERS}]").any():

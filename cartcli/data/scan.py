@@ -14,7 +14,7 @@ from cartcli.data.reading import COMMA
 from cartcli.data.table import Cells, Table
 from cartcli.errors import CartError
 from cartcli.memory import check_memory
-from cartcli.options import MAX_CLASSES, ReadOptions
+from cartcli.options import MAX_CLASSES, MAX_ROWS, ReadOptions
 from cartcli.tree.nodes import Floats, Ints
 
 _BYTES_PER_CELL = 12  # its value, and its entry in the sorted order
@@ -90,6 +90,8 @@ def _fill(
         if dropped == len(keep):
             continue
         rows.extend(batch.rows[keep].data)
+        if len(rows) // 8 > MAX_ROWS:
+            raise CartError(f"{table.names.table} has over {MAX_ROWS:,} rows, which is the limit.")
         check_memory(len(rows) // 8 * len(columns) * _BYTES_PER_CELL, table.names.table)
         for at, column in columns.items():
             cells = batch.cells[at]

@@ -48,7 +48,7 @@ class Source:
         """The text from its start, with line ends as they are."""
         (self._file or self._kept).seek(0)
         encoding = "utf-8-sig" if self.encoding.lower() in ("utf-8", "utf8") else self.encoding
-        return io.TextIOWrapper(io.BufferedReader(_Stream(self._read)), encoding, newline="")
+        return io.TextIOWrapper(_Stream(self._read), encoding, newline="")
 
     @property
     def share_read(self) -> float | None:
@@ -73,7 +73,7 @@ class Source:
             raise files.failure("read", self.name, error) from error
 
     def _open(self, path: Path, cleanup: ExitStack) -> IO[bytes]:
-        self._disk = cleanup.enter_context(path.open("rb"))  # noqa: SIM115
+        self._disk = cleanup.enter_context(path.open("rb"))
         self._size = path.stat().st_size if self._disk.seekable() else 0
         suffix = path.suffix.lower()
         if suffix == ".zip":
@@ -104,19 +104,14 @@ class Source:
             note(f"Read {self.name} as {encoding}. If its text looks wrong, give --encoding.")
 
 
-class _Stream(io.RawIOBase):
+class _Stream(io.BytesIO):
     """A file object over a read function. Closing it leaves the source open."""
 
     def __init__(self, read: Callable[[int], bytes]) -> None:
         self._read = read
 
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
+    def read1(self, size: int | None = -1) -> bytes:
+        return self._read(size or -1)
 
 
 def _is_content(name: str) -> bool:

@@ -88,7 +88,7 @@ def _classes(judged: Judged, keep: Flags) -> Target:
     if isinstance(cells, Coded):  # a class is spelled as in its first row
         firsts = np.empty(len(distinct), np.int64)
         firsts[codes[::-1]] = np.flatnonzero(keep)[::-1]
-        written = [cells.cell(position) for position in firsts]
+        written = [cells.cell(position) for position in firsts.tolist()]
         levels = text.as_levels(text.strings(written)).to_pylist()
         labels = [
             cell if level in TRUTH_WORDS else level

@@ -19,13 +19,13 @@ def quote(cells: text.Strings) -> text.Strings:
 
 
 def join(quoted_columns: Sequence[text.Strings]) -> text.Strings:
+    if len(quoted_columns) == 1:
+        return quoted_columns[0]
     return pc.binary_join_element_wise(*quoted_columns, text.string(","))
 
 
-def write_lines(file: BinaryIO, quoted_columns: Sequence[text.Strings]) -> None:
-    *others, last = quoted_columns
-    ended = pc.binary_join_element_wise(last, text.string(""), text.string("\n"))
-    file.write(text.joined_bytes(join([*others, ended]) if others else ended))
+def end_lines(cells: text.Strings) -> text.Strings:
+    return pc.binary_join_element_wise(cells, text.string(""), text.string("\n"))
 
 
 def write_header(file: BinaryIO, names: Sequence[str]) -> None:

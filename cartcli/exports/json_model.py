@@ -29,7 +29,10 @@ def json_export(model: Model) -> Iterator[str]:
         zip(*(column.tolist() for column in columns), strict=True)
     ):
         outcome = f'{labels[value.index(max(value))]}, "shares": {value}' if labels else value[0]
-        line = f'  {{"id": {node}, "rows": {rows}, "weight": {weight}, "loss": {loss}, "value": {outcome}'
+        line = (
+            f'  {{"id": {node}, "rows": {rows}, "weight": {weight}, "loss": {loss}, '
+            f'"value": {outcome}'
+        )
         if right:
             left, other = conditions.split(node)
             column = features[left.feature]

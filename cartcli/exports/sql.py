@@ -153,7 +153,7 @@ def _cleaned(column: Column, model: Model, sql: SqlDialect) -> str:
 
 def _typed_spellings(column: Column, sql: SqlDialect) -> dict[str, str]:
     """Each level as an engine prints it after loading the column as booleans or numbers."""
-    typed = {}
+    typed: dict[str, str] = {}
     for level in column.levels:
         with suppress(ValueError):
             typed.setdefault(

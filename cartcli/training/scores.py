@@ -8,6 +8,7 @@ import numpy as np
 from cartcli.record import Scores
 from cartcli.tree.nodes import Floats, Ints, Tree
 
+_BLOCK_ROWS = 32_768
 _SMALLEST_SHARE = 1e-15  # keeps the log loss of a sure, wrong answer finite
 
 
@@ -30,7 +31,13 @@ class Tally:
     def add(self, leaves: Ints, target: Floats, weight: Floats | None) -> "Tally":
         """A class unknown to the tree is coded as the number of classes."""
         self.rows += len(leaves)
-        weight = np.ones(len(leaves)) if weight is None else weight
+        for start in range(0, len(leaves), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            weights = np.ones(len(leaves[block])) if weight is None else weight[block]
+            self._add_block(leaves[block], target[block], weights)
+        return self
+
+    def _add_block(self, leaves: Ints, target: Floats, weight: Floats) -> None:
         if not self.classes:
             error, spread = target - self.tree.value[leaves, 0], target - self.tree.value[0, 0]
             weighted_error, weighted_spread = weight * error, weight * spread
@@ -39,7 +46,7 @@ class Tally:
                 (weighted_error * error).sum(), abs(weighted_error).sum(),
                 (weighted_spread * spread).sum(), abs(weighted_spread).sum(),
             ]  # fmt: skip
-            return self
+            return
         actual = target.astype(np.intp)
         cells = actual * self.classes + self.decisions[leaves]
         self.confusion += np.bincount(cells, weight, self.confusion.size).reshape(-1, self.classes)
@@ -48,7 +55,6 @@ class Tally:
         self.sums[0] += (weight * _surprise(share)).sum()
         if self.classes == 2:
             np.add.at(self.by_leaf.ravel(), leaves * 3 + actual, weight)
-        return self
 
 
 def scores(tallies: Sequence[Tally]) -> Scores:
@@ -58,9 +64,8 @@ def scores(tallies: Sequence[Tally]) -> Scores:
 
 
 def _number_scores(tallies: Sequence[Tally], rows: int) -> Scores:
-    weight, _, rss, absolute, base_rss, base_absolute = sum(
-        tally.sums for tally in tallies
-    ).tolist()
+    sums = np.sum([tally.sums for tally in tallies], axis=0)
+    weight, _, rss, absolute, base_rss, base_absolute = sums.tolist()
     # Each tally counts from its own root's value; restate them all from the first one's.
     total = squares = 0.0
     for tally in tallies:

@@ -1,7 +1,6 @@
 """Grow any number of trees from one sorted order of a dataset."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -77,7 +76,7 @@ class Trainer:
     def _subset(self, rows: Flags, threads: Threads) -> Sample:
         sample = self._sorted.subset(rows, threads)
         if self._options.balance:  # afresh, or the held-out rows' classes would count
-            sample = replace(sample, weight=self._weights(rows))
+            sample.weight[:] = self._weights(rows)
         return sample
 
     def _grow(self, sample: Sample, setting: Setting, threads: Threads) -> Grown:

@@ -188,11 +188,10 @@ class Grower:
 
     def grow_subtree(self, start: Index, end: Index, depth: Index, max_depth: Index) -> None:
         """Grow and record a whole subtree, depth first."""
-        size: object = end - start
-        levels: object = max_depth - depth
-        leaves = max(1, min(size // self.min_leaf, 1 << levels))
+        size, levels = end - start, max_depth - depth
+        leaves = max(1, min(size // self.min_leaf, 2 ** min(levels, 30)))
         # A row lies in the smaller child at most log2(size) times.
-        self.reserve(2 * leaves, min(size * size.bit_length(), leaves * self.level_score.shape[0]))
+        self.reserve(int(2 * leaves), int(min(size * log2(size), leaves * len(self.level_score))))
         self.pending = np.empty((levels + 2, 3), np.int32)
         with cython.nogil:
             waiting: Index = self.push(0, start, end, depth)
@@ -223,12 +222,12 @@ class Grower:
                 count += self.order[line, cut] & 1
         return cuts[:count]
 
-    def best_stump(self, start: Index, end: Index) -> tuple[float, float, int, int, bool]:
-        """A node's least RSS or wrong labels after one split, then that split as in best_of."""
+    def best_stump(self, start: Index, end: Index) -> tuple[float, Any]:
+        """A node's least RSS or wrong labels after one split, and that split if it helps."""
         with cython.nogil:
             error: double = self.greedy_error(start, end, 1)
-        gain = self.gain if self.gain > self.tie * self.loss else 0.0
-        return error, gain, self.column, self.cut, self.missing_left
+        helps = self.gain > self.tie * self.loss
+        return error, (self.gain, self.column, self.cut, self.missing_left) if helps else None
 
     def try_split(
         self, source: Grower, column: Index, cut: Index, missing_left: bint, levels: Index

@@ -65,8 +65,8 @@ class _Search:
     def solve(self, source: Grower, span: Span, passes: float, crew: _Crew) -> Solution:
         """The best subtree found for a node of `source`. Recurses only once per level."""
         levels = self._limits.max_depth - span.depth
-        error, gain, *stump = source.best_stump(span.start, span.end)
-        best = Solution(error, {span: Split(gain, *stump)} if gain else {})
+        error, stump = source.best_stump(span.start, span.end)
+        best = Solution(error, {span: Split(*stump)} if stump else {})
         if levels <= 1 or error <= 0 or not source.look_at(span.start, span.end):
             crew.advance(1)
             return best

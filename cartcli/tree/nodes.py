@@ -15,7 +15,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int32]
 Flags = NDArray[np.bool_]
 
-_BLOCK_ROWS = 4096
+_BLOCK_ROWS = 2048
 
 
 @dataclass(eq=False)
@@ -128,18 +128,19 @@ class Tree:
             chosen = part if isinstance(rows, int) else rows[part]
             for line, feature in enumerate(self.used_features):
                 block[line, : part.stop - start] = columns[feature][chosen]
-            walks.Router(self, self._block_line).route(block, leaves[part])
+            self._router.route(block, leaves[part])
         return leaves
 
     @cached_property
-    def _block_line(self) -> Ints:
-        return np.searchsorted(self.used_features, self.feature).astype(np.int32)
+    def _router(self) -> walks.Router:
+        lines = np.searchsorted(self.used_features, self.feature)
+        return walks.Router(self, lines.astype(np.int32))
 
 
 @cache
 def note_if_uncompiled() -> None:
     if not walks.COMPILED:
         note(
-            "cart is running hundreds of times slower than it can, because no C compiler was "
-            "found when it was installed. Install one and the Python headers, then reinstall cart."
+            "cart is running hundreds of times slower than it can, because it is not compiled. "
+            "Install a C compiler and the Python headers, then reinstall cart."
         )

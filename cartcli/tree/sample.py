@@ -12,8 +12,6 @@ from cartcli.tree.nodes import Flags, Floats, Ints
 from cartcli.tree.sorter import sort_column
 from cartcli.tree.threads import Threads
 
-MAX_ROWS = 500_000_000  # a slot and its two marks share 31 bits
-
 
 @dataclass(eq=False)
 class Problem:
@@ -68,8 +66,9 @@ class Sample:
 
     def blank(self) -> "Sample":
         """Room for as many rows, for one thread to try splits in."""
-        arrays = (np.empty_like(array) for array in (self.row, self.target, self.weight))
-        return Sample(self.problem, _empty_order(self.problem, len(self), Threads()), *arrays)
+        order = _empty_order(self.problem, len(self), Threads())
+        empty = np.empty_like
+        return Sample(self.problem, order, empty(self.row), empty(self.target), empty(self.weight))
 
     def copy(self, threads: Threads) -> "Sample":
         columns = len(self.problem.columns)

@@ -171,12 +171,12 @@ class Router:
     def goes_left(self, node: Index, value: double) -> Index:
         if value != value:
             return 1 if self.missing_left[node] else 0
+        if self.threshold[node] == self.threshold[node]:
+            return value < self.threshold[node]
         low: Index = self.level_start[node]
         high: Index = self.level_start[node + 1]
-        if low == high:
-            if self.threshold[node] != self.threshold[node]:  # the split is "is missing"
-                return 0 if self.missing_left[node] else 1
-            return value < self.threshold[node]
+        if low == high:  # the split is "is missing"
+            return 0 if self.missing_left[node] else 1
         while high - low > 1:
             middle: Index = (low + high) >> 1
             low, high = (middle, high) if self.levels[middle] <= value else (low, middle)

@@ -1,6 +1,7 @@
 """What the pictures say about each node, and in which colour."""
 
 import math
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,7 @@ _CLASS_COLOURS = (
 _LOW, _HIGH = "#2f7ed8", "#e8590c"
 _STRONGEST_TINT = 0.55  # dark text stays readable up to here
 _LEVELS_SHOWN = 5
+_UNBROKEN = re.compile(r"(?<= )([<>!]?=? \S|(or|is|is not) missing$)")  # kept on one line
 _PICTURE_LEAVES = 64
 _PICTURE_LEAVES_BY_DEPTH = 1024
 
@@ -57,7 +59,7 @@ def make_cards(model: Model, nodes: list[int]) -> list[Card]:
             Card(
                 node=node,
                 parent=None if node == nodes[0] else int(tree.parent[node]),
-                label=conditions.label(visit, _LEVELS_SHOWN),
+                label=_UNBROKEN.sub(_no_break, conditions.label(visit, _LEVELS_SHOWN)),
                 value=f"{value} {max(shares):.0%}" if shares else value,
                 rows=counted(rows, "row"),
                 share=round(share, 5),
@@ -96,6 +98,10 @@ def caption(model: Model, nodes: list[int]) -> str:
         return whole
     part = f"part under node {nodes[0]}" if nodes[0] else "top"
     return f"{whole} This shows only the {part}: {len(nodes):,} of {len(tree):,} nodes."
+
+
+def _no_break(match: re.Match[str]) -> str:
+    return match[0].replace(" ", "\u00a0")
 
 
 def _fills(model: Model, nodes: list[int]) -> list[str]:

@@ -24,7 +24,8 @@ def dot_view(model: Model, scope: Scope) -> Iterator[str]:
         yield f'  {card.node} [label={_text(lines)}, fillcolor="{card.fill}"];'
         if card.parent is not None:
             label = _text([f" {line} " for line in wrap(card.label, _LINE_WIDTH)])
-            yield f"  {card.parent} -> {card.node} [label={label}, penwidth={1 + 9 * card.share:.1f}];"
+            width = 1 + 9 * card.share
+            yield f"  {card.parent} -> {card.node} [label={label}, penwidth={width:.1f}];"
     yield "}"
 
 

@@ -45,7 +45,8 @@ def losses(model: Model, amounts: np.ndarray) -> list[str]:
 def total_loss(model: Model) -> str:
     tree = model.tree
     total, root = float(tree.loss[tree.is_leaf].sum()), float(tree.loss[0])
-    return f"Total {LOSS_NAMES[model.record.criterion]} {figure(total, 7)} ({figure(root, 7)} before any split)"
+    name = LOSS_NAMES[model.record.criterion]
+    return f"Total {name} {figure(total, 7)} ({figure(root, 7)} before any split)"
 
 
 def score_table(labelled: dict[str, Scores]) -> list[list[str]]:
@@ -86,11 +87,11 @@ def confusion_table(model: Model, scores: Scores, most: int) -> list[list[str]]:
 def headline(label: str, scores: Scores) -> str:
     """The main score in a sentence."""
     rows = "On the rows it was trained on" if label == "training" else "On rows it had not seen"
-    if scores.confusion:
-        own, base = (_score("accuracy", f) for f in (scores.figures, scores.baseline))
-        return f"{rows}, it is right {own} of the time, against {base} for always naming the commonest class."
-    own, base = (_score("mae", f) for f in (scores.figures, scores.baseline))
-    return f"{rows}, it is off by {own} on average, against {base} for always naming the mean."
+    name = "accuracy" if scores.confusion else "mae"
+    own, base = _score(name, scores.figures), _score(name, scores.baseline)
+    claim = f"right {own} of the time" if scores.confusion else f"off by {own} on average"
+    guess = "commonest class" if scores.confusion else "mean"
+    return f"{rows}, it is {claim}, against {base} for always naming the {guess}."
 
 
 def size_sentence(model: Model) -> str:

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cartcli.conditions import Conditions
+from cartcli.conditions import Conditions, level_text
 from cartcli.errors import counted, printable
 from cartcli.model import Model
 from cartcli.views import figures
 from cartcli.views.scope import OTHERWISE, Scope, hidden_leaves
 from cartcli.views.screen import CLASS_COLOURS, Screen, pad, width_of, wrap
 
-_SHARE_COLUMNS = 4  # with more classes, only the predicted one's share is shown
-_PIPED_WIDTH = 100  # longer conditions push their own line's figures to the right
+_SHARE_COLUMNS = 5  # with more classes, only the predicted one's share is shown
+_PIPED_WIDTH = 120  # longer conditions push their own line's figures to the right
 _NARROWEST_TEXT = 12
 
 
@@ -59,6 +59,8 @@ def outline(
         yield f"{dim(f'{node:>{id_width}}  {guide}')}{strong(label) if leaf else label}  {row}"
         for line in rest:
             yield f"{dim(' ' * (id_width + 2) + below)}{strong(line) if leaf else line}"
+    if 0 < len(classes := model.schema.classes) <= _SHARE_COLUMNS:
+        yield from map(dim, screen.paragraph(f"% by class: {', '.join(map(level_text, classes))}"))
 
 
 def _branches(
@@ -98,13 +100,12 @@ def _figures(model: Model, nodes: list[int], screen: Screen) -> tuple[str, list[
     if not classes:
         columns.append(["RSS", *figures.losses(model, tree.loss[nodes])])
     else:
-        shares = tree.value[nodes]
-        names = [wrap(printable(name), 10)[0] for name in classes[: _SHARE_COLUMNS + 1]]
-        if len(classes) > _SHARE_COLUMNS or len(set(names)) < len(names):
-            names, shares = ["share"], shares.max(axis=1, keepdims=True)
-        percents = np.array([f"{percent}%" for percent in range(101)], object)
-        for name, column in zip(names, np.rint(100 * shares.clip(0, 1)).astype(int).T, strict=True):
-            columns.append([name, *percents[column]])
+        shares, name = tree.value[nodes], "% by class"
+        if len(classes) > _SHARE_COLUMNS:
+            shares, name = shares.max(axis=1, keepdims=True), "%"
+        percents = np.array([f"{percent:3}" for percent in range(101)], object)
+        cells = percents[np.rint(100 * shares.clip(0, 1)).astype(int)]
+        columns.append([name, *map(" ".join, cells.tolist())])
     for at, column in enumerate(columns):
         width = max(map(width_of, column))
         columns[at] = [pad(cell, width, left=at == 1 and bool(classes)) for cell in column]

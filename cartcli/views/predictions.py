@@ -46,10 +46,11 @@ class PredictionCells:
             columns += map(_numbers, values.T)
         if outputs.leaf:
             columns.append(_numbers(leaves))
-        self._by_leaf = writer.join(columns)
+        self._by_leaf = writer.join(columns) if explain else writer.end_lines(writer.join(columns))
         self._rules = self._write_rules(exact=False) if explain else None
 
     def cells(self, routed: Routed) -> list[text.Strings]:
+        """Quoted columns; the last one ends the line."""
         rank = self._leaf_rank[routed.leaves]
         if self._rules is None:
             return [self._by_leaf.take(rank)]
@@ -67,7 +68,7 @@ class PredictionCells:
 
     def _write_rules(self, exact: bool) -> text.Strings:
         rules = Conditions(self._model).rules(list(range(len(self._model.tree))), exact)
-        return text.strings([self._cell(rule) for _, rule in rules])
+        return text.strings([self._cell(rule) + "\n" for _, rule in rules])
 
 
 def _numbers(values: np.ndarray) -> text.Strings:

@@ -10,7 +10,8 @@ from cartcli.views.outline import outline
 from cartcli.views.scope import Scope
 from cartcli.views.screen import Screen
 
-_LEAVES = 7
+_WHOLE_UP_TO = 9  # leaves
+_TOP_LEAVES = 7
 _LEVELS = 5
 _CLASSES = 6
 _IMPORTANCES = 5
@@ -36,11 +37,12 @@ def report(model: Model, path: str, show_command: str, screen: Screen) -> Iterat
     )
     yield from screen.paragraph(figures.size_sentence(model), "  ")
     yield ""
-    yield from outline(
-        model, Scope().nodes(tree, _LEAVES), screen, _LEVELS if screen.width else None
-    )
-    if tree.leaf_count > _LEAVES:
-        yield dim(f"This is the top of the tree. To see all of it: {show_command}")
+    nodes = Scope().nodes(tree, _TOP_LEAVES if tree.leaf_count > _WHOLE_UP_TO else None)
+    yield from outline(model, nodes, screen, _LEVELS if screen.width else None)
+    if len(nodes) < len(tree):
+        yield from map(
+            dim, screen.paragraph(f"This is the top. For the whole tree: {show_command}")
+        )
     yield ""
     labelled = model.record.labelled_scores
     yield from screen.table(figures.score_table(labelled))

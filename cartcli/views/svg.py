@@ -57,8 +57,8 @@ def svg_view(model: Model, scope: Scope) -> str:
     for card in cards.make_cards(model, nodes):
         details = [card.rows, *([f"+{card.hidden:,} leaves"] if card.hidden else [])]
         depth = 0 if card.parent is None else boxes[card.parent].depth + 1
-        lines = (wrap(text, _LINE_CHARACTERS) for text in (card.label, card.value))
-        boxes[card.node] = Box(card, *lines, details, depth)
+        label, value = (wrap(text, _LINE_CHARACTERS) for text in (card.label, card.value))
+        boxes[card.node] = Box(card, label, value, details, depth)
     tree_width, bottom = _place_across(boxes), _place_down(list(boxes.values()))
     legend = cards.legend(model)
     legend_x = list(accumulate((text_width(name) + 34 for _, name in legend), initial=_MARGIN))
