@@ -9,11 +9,12 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks", description="cart 
 parser.add_argument("parts", nargs="*", help="fit, commands, accuracy, lookahead (default: all)")
 parser.add_argument("--rows", type=int, default=1_000_000, help="rows in the large table")
 parser.add_argument("--huge", action="store_true", help="also run ten times as many rows")
+parser.add_argument("--splits", type=int, default=accuracy.SPLITS, help="for accuracy")
 arguments = parser.parse_args()
 parts = {
     "fit": lambda: fit.main(arguments.rows),
     "commands": lambda: commands.main(arguments.rows, arguments.huge),
-    "accuracy": accuracy.main,
+    "accuracy": lambda: accuracy.main(arguments.splits),
     "lookahead": lookahead.main,
 }
 if unknown := set(arguments.parts) - set(parts):

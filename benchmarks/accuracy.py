@@ -64,7 +64,7 @@ def run_cart(train, test, classes, **options) -> tuple[float, float, float]:
     return loss(model.predict(test), test, classes), model.tree.leaf_count, expected
 
 
-def measure(table: Real) -> dict[str, np.ndarray]:
+def measure(table: Real, count: int) -> dict[str, np.ndarray]:
     """Each tool's results, averaged over the splits."""
     runs = [
         {
@@ -74,7 +74,7 @@ def measure(table: Real) -> dict[str, np.ndarray]:
             "scikit-learn": run_sklearn(train, test, table.classes),
             "YDF": run_ydf(train, test, table.classes),
         }
-        for train, test in splits(table)
+        for train, test in splits(table, count)
     ]
     return {tool: np.mean([run[tool] for run in runs], axis=0) for tool in runs[0]}
 
@@ -83,7 +83,7 @@ def geometric_mean(ratios) -> float:
     return float(np.exp(np.mean(np.log(list(ratios)))))
 
 
-def main() -> None:
+def main(count: int) -> None:
     if not shutil.which("Rscript"):
         print("The accuracy benchmark needs Rscript with rpart.")
         return
@@ -91,7 +91,7 @@ def main() -> None:
     print("| table | cart | with --shrink auto | leaves | tuned rpart's | promised / test |")
     print("|---|--:|--:|--:|--:|--:|")
     for table in (*TUNING, *HELD_OUT):
-        results[table] = found = measure(table)
+        results[table] = found = measure(table, count)
         (own, leaves, promised), (reference, its_leaves) = found["cart"], found[REFERENCE]
         shrunk = found["cart --shrink auto"][0]
         print(

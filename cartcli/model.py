@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from cartcli import files, model_file
+from cartcli.errors import note
 from cartcli.options import ReadOptions, Task, require
 from cartcli.plain import from_plain, to_plain
 from cartcli.record import Record
 from cartcli.schema import TRUTH_WORDS, Column, Schema
-from cartcli.tree.nodes import Floats, Ints, Tree, note_if_uncompiled
+from cartcli.tree import walks
+from cartcli.tree.nodes import Floats, Ints, Tree
 
 if TYPE_CHECKING:  # pandas loads only when there are rows to read
     from cartcli.data.opening import Data
@@ -24,6 +27,15 @@ _TREE_ARRAYS = {
     "feature": "<i4", "threshold": "<f8", "missing_side": "<i1", "level_start": "<i8",
     "levels": "<i4", "rows": "<i4", "weight": "<f8", "loss": "<f8", "value": "<f8",
 }  # fmt: skip
+
+
+@cache
+def note_if_uncompiled() -> None:
+    if not walks.COMPILED:
+        note(
+            "cart is running hundreds of times slower than it can, because it is not compiled. "
+            "Install a C compiler and the Python headers, then reinstall cart."
+        )
 
 
 class Routed(NamedTuple):
@@ -149,6 +161,11 @@ class Model:
             }
             tree = Tree(**arrays)
             tree.check([len(column.levels) for column in schema.features], len(schema.classes))
-            return cls(schema, tree, from_plain(content["record"], Record))
+            record: Record = from_plain(content["record"], Record)
+            record.check(len(schema.classes))
+            model = cls(schema, tree, record)
+            if any(len(column.span) != 2 and not column.levels for column in model.used_columns):
+                raise ValueError("a number has no span")
+            return model
         except (KeyError, TypeError, ValueError) as error:
             raise model_file.damaged(path, "its parts do not fit together") from error

@@ -28,6 +28,7 @@ MAX_COLUMNS = 20_000
 MAX_CELL_BYTES = 1_000_000
 MAX_CLASSES = 1_000
 MAX_MAGNITUDE = 1e60  # of a target or weight, so that no sum of fourth powers overflows
+MAX_WEIGHT_RATIO = 1e12
 MAX_LOOKAHEAD_DEPTH = 6
 
 

@@ -11,7 +11,7 @@ from cartcli.options import Criterion, flag
 class Scores:
     rows: int
     figures: dict[str, float | None]  # None where a figure is undefined
-    baseline: dict[str, float | None]  # the same figures for the root's prediction
+    baseline: dict[str, float | None]  # the same figures for the training mean or class shares
     # Weight by actual, then predicted class; an extra row holds classes unknown to the model.
     confusion: Sequence[Sequence[float]] = ()
 
@@ -41,6 +41,13 @@ class Record:
     cv: Scores | None
     test: Scores | None
     pruning: Sequence[PruningStep]
+
+    def check(self, classes: int) -> None:
+        """Raise ValueError unless each confusion matrix suits that many classes."""
+        for scores in self.labelled_scores.values():
+            rows = scores.confusion
+            if len(rows) - classes not in (0, 1) or any(len(row) != classes for row in rows):
+                raise ValueError("the scores are for other classes")
 
     @property
     def size_flags(self) -> str:

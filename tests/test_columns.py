@@ -176,7 +176,8 @@ def test_doubts_get_a_note(caplog, text, note):
 
 
 @pytest.mark.parametrize(
-    "weight, message", [("-1", "is -1"), ("", "is missing"), ("heavy", "not a number")]
+    "weight, message",
+    [("-1", "is -1"), ("", "is missing"), ("heavy", "not a number"), ("1e-13", "under 1e-12")],
 )
 def test_bad_weights_name_their_row(weight, message):
     with pytest.raises(CartError, match=f"row 3, column 'w': the weight.* {message}"):

@@ -176,6 +176,25 @@ def test_splits_ignore_the_targets_scale_and_offset(scale, offset):
     np.testing.assert_array_equal(plain.tree.threshold, moved.tree.threshold)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_rounding_breaks_no_tie(seed):
+    random = np.random.default_rng(seed)
+    a = (random.random(100_000) < 0.3) * 1.0
+    large = pd.DataFrame({"a": a, "b": 1 - a, "y": np.where(a, 0.7, 0.1)})
+    assert cartcli.train(large, "y", max_depth=1).tree.feature[0] == 0
+    x, y = random.random(30), random.choice(list("abc"), 30)
+    lopsided = pd.DataFrame({"a": x, "b": -x, "w": np.where(y == "a", 1e6 / 3, 0.7), "y": y})
+    for criterion in ("gini", "entropy"):
+        model = cartcli.train(lopsided, "y", weight="w", criterion=criterion, max_depth=1)
+        assert model.tree.feature[0] == 0
+
+
+@pytest.mark.parametrize("scale", [1, 0.1, 0.7])
+def test_best_first_takes_the_earlier_of_equal_gains(scale):
+    frame = pd.DataFrame({"x": range(4), "y": np.array([0, 1, 10, 11]) * scale})
+    assert cartcli.train(frame, "y", max_leaves=3).tree.threshold[1] == 0.5
+
+
 def test_a_constant_node_has_exactly_its_value():
     model = train_text("x,y\n" + "".join(f"{at},0.1\n" for at in range(7)) + "9,0.7\n")
     assert model.tree.value[model.tree.is_leaf, 0].tolist() == [0.1, 0.7]

@@ -13,11 +13,13 @@ def error(model):
 
 
 @pytest.mark.parametrize("classes", [0, 2, 4])
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(16))
 def test_never_worse_than_greedy_and_keeps_the_limits(seed, classes):
-    frame = random_table(seed, 150, classes, levels=(5, 14)[seed % 2])
+    frame = random_table(seed, 150, classes, levels=(8, 14)[seed % 2])
+    if seed >= 8:  # on noise, the category wins most splits
+        frame = frame[["kind"]].assign(y=frame.y.sample(frac=1, random_state=seed).to_numpy())
     frame["w"] = np.random.default_rng(seed).uniform(0.2, 2, 150) if seed % 3 else 1.0
-    options = {"max_depth": 1 + seed % 4, "min_leaf": 1 + seed, "weight": "w"}
+    options = {"max_depth": 1 + seed % 4, "min_leaf": 1 + seed % 8, "weight": "w"}
     greedy, better = (cartcli.train(frame, "y", lookahead=on, **options) for on in (False, True))
     assert error(better) <= error(greedy) + 1e-9
     assert better.tree.depth.max() <= options["max_depth"]

@@ -91,6 +91,14 @@ def test_arrays_are_checked_before_a_kernel_sees_them(model, name, change):
         cartcli.load("model.joblib")
 
 
+def test_the_record_must_suit_the_schema(model):
+    content = joblib.load("model.joblib")
+    content["record"]["train"]["confusion"] = [[1.0]]
+    model_file.write("model.joblib", content)
+    with pytest.raises(CartError, match="damaged"):
+        cartcli.load("model.joblib")
+
+
 @pytest.mark.parametrize("path", sorted(SAVED.glob("*.joblib")), ids=lambda path: path.stem)
 def test_models_saved_by_earlier_versions_open_whole(shell, path):
     expected = path.with_suffix(".csv")

@@ -135,6 +135,17 @@ def test_shrinkage_damps_each_step_and_reports_its_own_rss():
     assert model.predict(frame)[0] == pytest.approx(expected)
     rss = ((model.predict(frame) - frame.y) ** 2).sum()
     assert training_loss(model) == pytest.approx(rss) == model.record.train.figures["rss"]
+    assert model.record.pruning[-1].train_error == pytest.approx(rss / model.tree.loss[0])
+
+
+@pytest.mark.parametrize("options", [{}, {"min_leaf": 5, "prune": "1se"}])
+def test_one_huge_split_does_not_drown_the_rest(options):
+    frame = random_table(0, 600, holes=0).assign(group=np.arange(600) % 2)
+    modest, huge = (
+        cartcli.train(frame.assign(y=frame.y + step * frame.group), "y", **options)
+        for step in (1e3, 1e9)
+    )
+    assert huge.tree.leaf_count == modest.tree.leaf_count > 4
 
 
 def test_level_cost_stops_many_levels_from_winning_by_chance():

@@ -89,8 +89,7 @@ def predict(
                 )
         scorer = None
         if table.names.find(trained.schema.target.name) is not None:
-            scorer = Scorer(trained, table, reading)
-            scorer.tally.decisions = decisions
+            scorer = Scorer(trained, table, reading, decisions)
         for routed in trained.route(table, reading):
             if header:  # only now, so that an error in a small file leaves no output
                 writer.write_header(file, header)

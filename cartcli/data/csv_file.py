@@ -14,12 +14,12 @@ import pyarrow.compute as pc
 from cartcli import files
 from cartcli.data import cells as text
 from cartcli.data.header import WHITESPACE, column_names, find_header
+from cartcli.data.read_ahead import read_ahead
 from cartcli.data.source import Source
 from cartcli.data.table import Batch, Table
 from cartcli.errors import CartError, counted, note, quoted
 from cartcli.options import MAX_CELL_BYTES, ReadOptions
 from cartcli.schema import Names
-from cartcli.tree.threads import read_ahead
 
 _HEAD_LINES = 200  # the header is looked for among these
 _HEAD_CHARACTERS = 4_000_000

@@ -14,7 +14,7 @@ from cartcli.data.scan import Coded, scan
 from cartcli.data.table import Table
 from cartcli.data.target import read_target
 from cartcli.errors import CartError, UsageError, counted, listed, note, quoted
-from cartcli.options import MAX_MAGNITUDE, ReadOptions, TrainOptions
+from cartcli.options import MAX_MAGNITUDE, MAX_WEIGHT_RATIO, ReadOptions, TrainOptions
 from cartcli.schema import Column, Schema, name_key
 from cartcli.tree.nodes import Flags, Floats
 
@@ -135,7 +135,15 @@ def check_weights(weights: Floats, rows: Flags, place: Callable[[int], str]) -> 
 
 def _positive_weights(weights: Floats, keep: Flags, place: Callable[[int], str]) -> Flags:
     check_weights(weights, keep, place)
-    return weights > 0
+    positive = keep & (weights > 0)
+    slight = positive & (weights * MAX_WEIGHT_RATIO < weights.max(where=keep, initial=0))
+    if slight.any():
+        raise CartError(
+            f"{place(int(slight.argmax()))}: the weight is under {1 / MAX_WEIGHT_RATIO:g} of the "
+            "largest, so rounding would swallow it.",
+            "Set such weights to 0, or cap the largest.",
+        )
+    return positive
 
 
 def _check_filled(judged: Judged, keep: Flags, role: str, place: Callable[[int], str]) -> None:

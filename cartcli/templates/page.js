@@ -25,7 +25,8 @@ function add(parent, tag, className = "", text = "") {
 function build(card, parent) {
   visible.push(card);
   const subtree = add(parent, "div", "subtree");
-  card.labelElement = add(subtree, "div", "label", card.label);
+  card.labelElement = add(subtree, "div", "label");
+  for (const part of card.label.split(/(?<=_)/)) card.labelElement.append(part, document.createElement("wbr"));
   const holder = add(subtree, "div", "holder");
   const box = card.element = add(holder, "button", "card");
   box.classList.toggle("leaf", card.is_leaf);
@@ -126,4 +127,4 @@ addEventListener("afterprint", draw);
 // Start with as many of the best splits as fit.
 let count = Math.min(model.splits.length, 15);
 do openBest(count--);
-while (count >= 2 && viewport.scrollWidth > viewport.clientWidth);
+while (count >= 2 && (viewport.scrollWidth > viewport.clientWidth || viewport.scrollHeight > viewport.clientHeight));

@@ -8,7 +8,7 @@ import numpy as np
 from cartcli.data.dataset import Dataset, load_dataset, wanted_names
 from cartcli.data.opening import Data, open_table
 from cartcli.errors import CartError, UsageError, note, quoted
-from cartcli.model import Model
+from cartcli.model import Model, note_if_uncompiled
 from cartcli.options import Criterion, ReadOptions, TrainOptions, require
 from cartcli.record import Record, Scores
 from cartcli.schema import Column
@@ -18,7 +18,7 @@ from cartcli.training.selection import select
 from cartcli.training.trainer import Trainer
 from cartcli.training.truth import Scorer
 from cartcli.tree.growth import DEPTH_LIMIT
-from cartcli.tree.nodes import Floats, note_if_uncompiled
+from cartcli.tree.nodes import Floats
 from cartcli.tree.shrinkage import shrink
 
 Progress = Callable[[str, float | None], None]  # a stage, and the share of it that is done

@@ -19,10 +19,12 @@ class Tally:
     regression. (The root's own shares are no use once the classes are balanced.)
     """
 
-    def __init__(self, tree: Tree, prior: Sequence[float]) -> None:
+    def __init__(
+        self, tree: Tree, prior: Sequence[float], decisions: np.ndarray | None = None
+    ) -> None:
         self.tree, self.prior = tree, np.array(prior)
         self.classes = classes = len(prior)
-        self.decisions = tree.value.argmax(axis=1)
+        self.decisions = tree.value.argmax(axis=1) if decisions is None else decisions
         self.rows = 0
         self.sums = np.zeros(6)
         self.confusion = np.zeros((classes + 1, classes))

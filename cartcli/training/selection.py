@@ -16,6 +16,7 @@ from cartcli.training.trainer import Trainer
 from cartcli.training.validation import FoldTree
 from cartcli.tree import pruning
 from cartcli.tree.assembly import Grown
+from cartcli.tree.shrinkage import shrink
 
 _STANDARD_ERRORS = {"min": 0.0, "1se": 1.0}
 _CURVE_STEPS = 60
@@ -76,7 +77,7 @@ def select(trainer: Trainer, options: TrainOptions) -> Selection:
         choosing and bool(folds),
         _describe(folds, options),
         cv,
-        _curve(whole, grown, chosen_trees, choice.strength),
+        _curve(whole, grown, chosen_trees, choice.strength, trainer.problem.criterion),
     )
 
 
@@ -123,10 +124,10 @@ def _describe(folds: Sequence[Fold], options: TrainOptions) -> str | None:
 
 
 def _curve(
-    whole: Grown, chosen: Grown, trees: Sequence[FoldTree], strength: float
+    whole: Grown, chosen: Grown, trees: Sequence[FoldTree], strength: float, criterion: str
 ) -> list[PruningStep]:
     """The pruning path, thinned where it is long, with the chosen tree's step among it."""
-    path = pruning.path(whole.tree)
+    path = pruning.path(whole.tree, shrink(whole.tree, strength, criterion))
     count = len(path.alpha)
     steps = np.arange(count)
     if count > _CURVE_STEPS:

@@ -15,7 +15,7 @@ ROUND_ALPHAS = np.array(
     [1.0]
     + [
         float(f"{digits}e-{power}")
-        for power in range(1, 13)
+        for power in range(1, 25)
         for digits in (8, 6, 5, 4, 3, 2.5, 2, 1.5, 1.2, 1)
     ]
     + [0.0]

@@ -16,8 +16,10 @@ from cartcli.training.scores import Tally, scores
 class Scorer:
     """Uses the model's weight column too, if the table has it."""
 
-    def __init__(self, model: Model, table: Table, options: ReadOptions) -> None:
-        self.tally = Tally(model.tree, model.record.prior)
+    def __init__(
+        self, model: Model, table: Table, options: ReadOptions, decisions: np.ndarray | None = None
+    ) -> None:
+        self._tally = Tally(model.tree, model.record.prior, decisions)
         self._schema, self._table = model.schema, table
         columns = [model.schema.target]
         if model.schema.weight and table.names.find(model.schema.weight) is not None:
@@ -42,7 +44,7 @@ class Scorer:
             target = np.where(np.append(numbers, np.nan)[codes] == target, codes, classes)
         elif classes:
             target = np.where(target == UNSEEN, classes, target)
-        self.tally.add(routed.leaves[keep], target[keep], weights[0][keep] if weights else None)
+        self._tally.add(routed.leaves[keep], target[keep], weights[0][keep] if weights else None)
 
     def scores(self) -> Scores | None:
-        return scores([self.tally]) if self.tally.rows else None
+        return scores([self._tally]) if self._tally.rows else None

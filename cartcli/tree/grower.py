@@ -25,6 +25,7 @@ from cython.cimports.libc.math import log2
 
 COMPILED = cython.compiled
 TIE = 1e-12  # gains closer than this share of the node's loss are equal
+ROUNDING = 2.0**-52  # the most that one addition can be off by, relatively
 CRITERIA = ("rss", "gini", "entropy", "errors")
 NODE_FIELDS = (
     "start", "end", "depth", "weight", "mean", "loss", "column", "low_row", "high_row", "missing",
@@ -35,6 +36,8 @@ GINI = cython.declare(cython.int, 1)
 ENTROPY = cython.declare(cython.int, 2)
 ERRORS = cython.declare(cython.int, 3)
 SUBSET_LEVELS = cython.declare(cython.int, 10)  # up to here, every subset of levels is tried
+TIE_SHARE = cython.declare(double, TIE)
+EPSILON = cython.declare(double, ROUNDING)
 POWER_STEPS = cython.declare(cython.int, 6)
 
 
@@ -60,7 +63,6 @@ class Grower:
     criterion: cython.int
     min_leaf: Index
     level_cost: double
-    tie: double
 
     # The node in focus.
     start: Index
@@ -68,6 +70,7 @@ class Grower:
     node_weight: double
     mean: double
     loss: double
+    tie: double  # gains closer than this are equal
     classes: Index
     class_weight: double[::1]
     class_code: cython.int[::1]
@@ -113,7 +116,6 @@ class Grower:
         self.criterion = CRITERIA.index(problem.criterion)
         self.min_leaf = min_leaf
         self.level_cost = level_cost
-        self.tie = TIE
         self.classes = self.column = self.cut = self.scan_cut = 0
         self.mean, self.handicap, self.missing_left = 0.0, 0.0, False
         classes = max(problem.classes, 1)
@@ -139,7 +141,7 @@ class Grower:
     ) -> None:
         """Write each column's best (gain, cut, missing left) in the node that `leader` looks at."""
         self.start, self.end, self.classes = leader.start, leader.end, leader.classes
-        self.node_weight, self.loss = leader.node_weight, leader.loss
+        self.node_weight, self.loss, self.tie = leader.node_weight, leader.loss, leader.tie
         with cython.nogil:
             for label in range(self.classes):
                 self.class_weight[label] = leader.class_weight[label]
@@ -162,16 +164,20 @@ class Grower:
             return None
         return self.gain, self.column, int(found[self.column, 1]), bool(found[self.column, 2])
 
-    def split_node(
-        self, start: Index, end: Index, depth: Index, column: Index, cut: Index, missing_left: bint
-    ) -> int:
-        """Record a split and move its rows; move_columns must follow. Gives the middle slot."""
-        self.reserve(1, int(self.level_counts[column]))
-        self.column, self.cut, self.missing_left = column, cut, missing_left
+    def split_node(self, start: Index, end: Index, depth: Index, split: Any) -> int:
+        """Record a Split and move its rows; move_columns must follow. Gives the middle slot."""
+        self.column, self.cut, self.missing_left = split.column, split.cut, split.missing_left
+        self.reserve(1, int(self.level_counts[self.column]))
+        criterion: cython.int = self.criterion
+        by_errors: bint = split.by_errors and criterion != RSS
         with cython.nogil:
             self.focus(start, end)
             self.record_node(depth)
+            if by_errors:  # a category's cut counts along the order that its search made
+                self.criterion = ERRORS
+                self.focus(start, end)
             middle: Index = self.record_split()
+        self.criterion = criterion
         return middle
 
     def move_rows(self, start: Index, end: Index) -> None:
@@ -226,18 +232,17 @@ class Grower:
         """A node's least RSS or wrong labels after one split, and that split if it helps."""
         with cython.nogil:
             error: double = self.greedy_error(start, end, 1)
-        helps = self.gain > self.tie * self.loss
+        helps = self.gain > self.tie
         return error, (self.gain, self.column, self.cut, self.missing_left) if helps else None
 
-    def try_split(
-        self, source: Grower, column: Index, cut: Index, missing_left: bint, levels: Index
-    ) -> tuple[int, float, float]:
+    def try_split(self, source: Grower, split: Any, levels: Index) -> tuple[int, float, float]:
         """Copy the node that `source` looks at and split it.
 
         Gives the middle slot, and each child's RSS or wrong labels after `levels` greedy levels.
         """
         start, end = source.start, source.end
-        self.column, self.cut, self.missing_left = column, cut, missing_left
+        column: Index = split.column
+        self.column, self.cut, self.missing_left = column, split.cut, split.missing_left
         with cython.nogil:
             for slot in range(start, end):
                 self.order[column, slot] = source.order[column, slot]
@@ -321,6 +326,11 @@ class Grower:
             self.measure_numbers()
         else:
             self.measure_classes()
+        # In a large or nearly pure node, rounding can exceed the tolerance and would break ties.
+        self.tie = self.loss * max(TIE_SHARE, (end - start) * EPSILON)
+        if self.criterion != RSS:
+            scale: double = 1 + abs(log2(self.node_weight)) if self.criterion == ENTROPY else 1.0
+            self.tie = max(self.tie, 8 * EPSILON * self.node_weight * scale)
 
     @cython.cfunc
     @cython.nogil
@@ -436,7 +446,7 @@ class Grower:
     def bar(self) -> double:
         """The gain that a split must exceed to replace the best so far."""
         if self.gain >= 0:
-            return self.gain + self.handicap + self.tie * self.loss
+            return self.gain + self.handicap + self.tie
         return self.handicap if self.handicap else -self.loss
 
     @cython.cfunc
@@ -452,9 +462,8 @@ class Grower:
         missing: Index = self.count_missing(column) if line == column else 0
         if missing:
             other: double = self.scan(line, missing)
-            tie: double = self.tie * self.loss
-            wins_tie: bint = other >= gain - tie and self.scan_cut <= cut
-            if other >= 0 and (gain < 0 or other > gain + tie or wins_tie):
+            wins_tie: bint = other >= gain - self.tie and self.scan_cut <= cut
+            if other >= 0 and (gain < 0 or other > gain + self.tie or wins_tie):
                 gain, cut, missing_left = other, self.scan_cut, True
         if gain >= 0:
             self.gain = max(gain - self.handicap, 0.0)
@@ -514,7 +523,7 @@ class Grower:
         total: double = self.node_weight
         scale: double = total if self.criterion == RSS else 2 * total
         bar: double = self.bar() / scale
-        tie: double = self.tie * self.loss / scale
+        tie: double = self.tie / scale
         best: double = -1.0
         left_sum: double = 0.0
         left_weight: double = 0.0
@@ -551,7 +560,7 @@ class Grower:
             gain: double = abs(left_sum) + abs(whole - left_sum) - abs(whole)
             if gain > bar and self.order[line, cut] & 1:
                 best = max(gain, 0.0)
-                bar, self.scan_cut = best + self.tie * self.loss, cut
+                bar, self.scan_cut = best + self.tie, cut
         return best
 
     @cython.cfunc
@@ -591,7 +600,7 @@ class Grower:
                 gain: double = self.class_gain(left_weight)
                 left_terms, right_terms = self.left_terms, self.right_terms
                 if gain > bar:
-                    best, bar, self.scan_cut = gain, gain + self.tie * self.loss, cut
+                    best, bar, self.scan_cut = gain, gain + self.tie, cut
         return best
 
     # ---- Categories: put the levels in a row, then cut that row like a number
@@ -674,7 +683,7 @@ class Grower:
             if self.min_leaf <= rows <= self.end - self.start - self.min_leaf:
                 gain: double = self.class_gain(weight)
                 if gain > bar:
-                    best, bar = subset, gain + self.tie * self.loss
+                    best, bar = subset, gain + self.tie
         for level in range(levels):
             self.level_score[level] = 1 - ((best >> level) & 1)
 
@@ -737,6 +746,7 @@ class Grower:
     @cython.nogil
     @cython.exceptval(check=False)
     def record_node(self, depth: Index) -> cython.void:
+        """Write NODE_FIELDS as for a leaf."""
         node: Index = self.node_count
         self.nodes[node, 0], self.nodes[node, 1], self.nodes[node, 2] = self.start, self.end, depth
         self.nodes[node, 3], self.nodes[node, 4] = self.node_weight, self.mean
@@ -748,7 +758,7 @@ class Grower:
     @cython.nogil
     @cython.exceptval(check=False)
     def record_split(self) -> Index:
-        """Add the best split to the node just recorded, and move its rows."""
+        """Fill in the last node's column, low_row, high_row and missing, and move its rows."""
         line: Index = self.line_for(self.column)
         middle: Index = self.renumber(line)
         node: Index = self.node_count - 1

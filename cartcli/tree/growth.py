@@ -9,6 +9,7 @@ import numpy as np
 
 from cartcli.tree.assembly import Grown, assemble
 from cartcli.tree.grower import Grower
+from cartcli.tree.nodes import urgency
 from cartcli.tree.sample import Sample
 from cartcli.tree.threads import Threads
 
@@ -41,6 +42,7 @@ class Split(NamedTuple):
     column: int
     cut: int
     missing_left: bool
+    by_errors: bool = False  # found by counting wrong labels
 
 
 def grow(
@@ -70,13 +72,13 @@ def grow(
         elif span.depth < limits.max_depth and (
             split := _best_split(growers, span, columns) if plan is None else plan.get(span)
         ):
-            heapq.heappush(frontier, (-split.gain, span, split))
+            heapq.heappush(frontier, (float(urgency(split.gain)), span, split))
         else:
             rest.append((span, span.depth))
 
     def divide(span: Span, split: Split) -> None:
         start, end, depth = span
-        middle = leader.split_node(*span, split.column, split.cut, split.missing_left)
+        middle = leader.split_node(*span, split)
         parts.append(leader.output())
         if depth + 1 < limits.max_depth:
             team = threads.for_size((end - start) * columns)

@@ -21,7 +21,7 @@ from cartcli.tree.threads import Threads
 _CELL_BUDGET = 60e6  # cells visited for a tree of depth 3; more for each further level
 _PASSES_PER_COLUMN = 150  # more than this finds little more
 _PASS_OVERHEAD = 3000  # the fixed cost of a pass, in cells
-_MOST_COLUMNS = 200  # that a large table's search considers at a node
+_MOST_COLUMNS = 200  # that a large table's effort grows with
 _SCREENING_SHARE = 0.25
 _BREADTH = 0.7
 
@@ -42,7 +42,7 @@ def grow(sample: Sample, limits: Limits, threads: Threads, advance: Advance) -> 
     root = Grower(sample, 0, limits.min_leaf)
     search = _Search(sample, limits)
     plan = search.solve(root, Span(0, len(sample), 0), passes, _Crew(threads, 0, advance)).plan
-    return growth.grow(sample, limits, threads, plan=plan if limits.max_depth else {})
+    return growth.grow(sample, limits, threads, plan=plan)
 
 
 class _Crew(NamedTuple):
@@ -66,7 +66,7 @@ class _Search:
         """The best subtree found for a node of `source`. Recurses only once per level."""
         levels = self._limits.max_depth - span.depth
         error, stump = source.best_stump(span.start, span.end)
-        best = Solution(error, {span: Split(*stump)} if stump else {})
+        best = Solution(error, {span: Split(*stump)._replace(by_errors=True)} if stump else {})
         if levels <= 1 or error <= 0 or not source.look_at(span.start, span.end):
             crew.advance(1)
             return best
@@ -75,11 +75,12 @@ class _Search:
 
         def screen(split: Split, thread: int) -> tuple[float, float]:
             trial = self._scratch(crew.own + thread, span.depth)
-            errors = trial.try_split(source, *split[1:], levels - 1)[1:]
+            errors = trial.try_split(source, split, levels - 1)[1:]
             crew.advance(0.5 / tries)
             return errors
 
-        # However large the table, each level gets a few passes for each column.
+        # However large the table, a node gets a few passes for each column. The deeper the
+        # subtrees that they must pay for, the fewer columns are tried; the greedy best go first.
         share = _SCREENING_SHARE if levels > 2 else 1
         fewest = 5 * min(len(seeds), _MOST_COLUMNS) // 2 + 16
         tries = max(int(max(passes * share, fewest) / (levels - 1)), 2)
@@ -96,7 +97,7 @@ class _Search:
             below = crew if deep_tries == 1 else _Crew(Threads(), crew.own + thread, crew.advance)
             below = below.part(0.25 / deep_tries)
             trial = self._scratch(below.own, span.depth)
-            middle = trial.try_split(source, *split[1:], 0)[0]
+            middle = trial.try_split(source, split, 0)[0]
             left, right = (
                 self.solve(trial, Span(*bounds, span.depth + 1), deep_passes / deep_tries, below)
                 for bounds in ((span.start, middle), (middle, span.end))

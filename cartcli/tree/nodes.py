@@ -3,12 +3,11 @@
 import heapq
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cartcli.errors import note
 from cartcli.tree import walks
 
 Floats = NDArray[np.float64]
@@ -109,14 +108,14 @@ class Tree:
 
     def best_first(self, node: int = 0) -> Iterator[int]:
         """The splits from `node` down, always taking the available one that gains most."""
-        gain, right = self.gain.tolist(), self.right.tolist()
+        key, right = urgency(self.gain).tolist(), self.right.tolist()
         frontier = [(0.0, node)] if right[node] else []
         while frontier:
             _, node = heapq.heappop(frontier)
             yield node
             for child in (node + 1, right[node]):
                 if right[child]:
-                    heapq.heappush(frontier, (-gain[child], child))
+                    heapq.heappush(frontier, (key[child], child))
 
     def route(self, columns: Mapping[int, Floats] | Sequence[Floats], rows: Ints | int) -> Ints:
         """The leaf of each listed row, or of the first `rows` rows. Reads only used features."""
@@ -137,10 +136,7 @@ class Tree:
         return walks.Router(self, lines.astype(np.int32))
 
 
-@cache
-def note_if_uncompiled() -> None:
-    if not walks.COMPILED:
-        note(
-            "cart is running hundreds of times slower than it can, because it is not compiled. "
-            "Install a C compiler and the Python headers, then reinstall cart."
-        )
+def urgency(gain: Floats | float) -> Floats:
+    """A key that puts the largest gain first, rounded so that equal gains stay equal."""
+    fraction, exponent = np.frexp(gain)
+    return -np.ldexp(np.rint(fraction * 2.0**36), exponent)

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cartcli.tree import walks
-from cartcli.tree.grower import TIE
+from cartcli.tree.grower import ROUNDING, TIE
 from cartcli.tree.nodes import Floats, Tree
 
-_ROUNDING = 1e-9  # alphas closer than this, relatively, are one alpha
+_SAME_ALPHA = 1e-9  # alphas closer than this, relatively, are one alpha
 
 
 class Path(NamedTuple):
@@ -22,18 +22,18 @@ class Path(NamedTuple):
 
 def collapse_alphas(tree: Tree) -> Floats:
     """For each node, the alpha from which it is a leaf or gone. It never rises with depth."""
-    prices: Floats = walks.collapse_prices(tree, TIE)
+    prices: Floats = walks.collapse_prices(tree, tree.loss * np.maximum(TIE, tree.rows * ROUNDING))
     return prices / (tree.loss[0] or 1.0)
 
 
 def splits_kept(collapse: Floats, alpha: Floats) -> NDArray[np.intp]:
     """For each alpha, how many of the ascending `collapse` alphas lie above it."""
-    return len(collapse) - np.searchsorted(collapse, alpha * (1 + _ROUNDING), side="right")
+    return len(collapse) - np.searchsorted(collapse, alpha * (1 + _SAME_ALPHA), side="right")
 
 
 def prune(tree: Tree, alpha: float) -> Tree:
     """The smallest subtree that minimises loss / root loss + alpha * leaves."""
-    splits = collapse_alphas(tree) > alpha * (1 + _ROUNDING)
+    splits = collapse_alphas(tree) > alpha * (1 + _SAME_ALPHA)
     if np.array_equal(splits, ~tree.is_leaf):
         return tree
     keep = splits[tree.parent]
@@ -52,13 +52,15 @@ def prune(tree: Tree, alpha: float) -> Tree:
     )
 
 
-def path(tree: Tree) -> Path:
+def path(tree: Tree, scored: Tree | None = None) -> Path:
+    """The losses are those of `scored`, the same tree with other values, if it is given."""
+    scored = scored or tree
     collapse = collapse_alphas(tree)
     splits = np.flatnonzero(collapse)
     splits = splits[np.argsort(-collapse[splits])]
     alpha = np.append(collapse[splits], 0.0)
     # Summed from the full tree upward, so that small losses keep their digits.
-    still_to_gain = np.cumsum(np.append(tree.gain[splits], 0.0)[::-1])[::-1]
-    loss = tree.loss[tree.is_leaf].sum() + still_to_gain
-    steps = np.flatnonzero(np.append(True, alpha[:-1] > alpha[1:] * (1 + _ROUNDING)))
+    still_to_gain = np.cumsum(np.append(scored.gain[splits], 0.0)[::-1])[::-1]
+    loss = scored.loss[tree.is_leaf].sum() + still_to_gain
+    steps = np.flatnonzero(np.append(True, alpha[:-1] > alpha[1:] * (1 + _SAME_ALPHA)))
     return Path(alpha[steps], steps + 1, loss[steps])

@@ -1,8 +1,7 @@
 """Share work among threads, with results in a fixed order."""
 
-import queue
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -52,28 +51,3 @@ class Threads:
         if failures:
             raise failures[0]
         return [results[at] for at in range(len(items))]
-
-
-def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """The same items, with the next one made on another thread while this one is used."""
-    ready: queue.SimpleQueue[Item | BaseException] = queue.SimpleQueue()
-    wanted: queue.SimpleQueue[bool] = queue.SimpleQueue()
-
-    def produce() -> None:
-        try:
-            while wanted.get():
-                ready.put(next(items))
-        except BaseException as end:
-            ready.put(end)
-
-    threading.Thread(target=produce, daemon=True).start()
-    try:
-        wanted.put(True)
-        wanted.put(True)
-        while not isinstance(item := ready.get(), BaseException):
-            yield item
-            wanted.put(True)
-        if not isinstance(item, StopIteration):
-            raise item
-    finally:
-        wanted.put(False)

@@ -77,11 +77,12 @@ def add_path_errors(
                 node = parent[node]
 
 
-def collapse_prices(tree: Any, tie: double) -> Any:
+def collapse_prices(tree: Any, no_gain: double[::1]) -> Any:
     """For each split, the price per leaf (in loss) from which pruning removes it; 0 for leaves.
 
     Working upward, a split absorbs the groups below it that gain more per split than it does,
     since those go only when it goes. The groups left wait in a skew heap, best rate on top.
+    A group that gains no more than its top node's `no_gain` has the price 0.
     """
     parent: cython.const[cython.int][::1] = tree.parent
     right: cython.const[cython.int][::1] = tree.right
@@ -103,7 +104,7 @@ def collapse_prices(tree: Any, tie: double) -> Any:
                 gain += rate[best] * splits[best]
                 splits[node] += splits[best]
                 best = _merge(below[best, 0], below[best, 1], rate, below)
-            if gain > tie * loss[node]:
+            if gain > no_gain[node]:
                 rate[node] = gain / splits[node]
             top[node] = _merge(node, best, rate, below)
         for node in range(1, size):

@@ -60,7 +60,7 @@ def make_cards(model: Model, nodes: list[int]) -> list[Card]:
                 node=node,
                 parent=None if node == nodes[0] else int(tree.parent[node]),
                 label=_UNBROKEN.sub(_no_break, conditions.label(visit, _LEVELS_SHOWN)),
-                value=f"{value} {max(shares):.0%}" if shares else value,
+                value=f"{value} ({max(shares):.0%})" if shares else value,
                 rows=counted(rows, "row"),
                 share=round(share, 5),
                 fill=fill,
