@@ -5,6 +5,7 @@ import stat
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,6 +13,13 @@ from cartcli.errors import CartError, printable
 
 PathLike = str | os.PathLike[str]
 STANDARD_STREAM = "-"
+_COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+
+
+def compressed(file: BinaryIO, path: PathLike, mode: str) -> BinaryIO:
+    """`file` through the compression that the name `path` calls for, if any."""
+    module = _COMPRESSIONS.get(Path(path).suffix.lower())
+    return import_module(module).open(file, mode) if module else file
 
 
 def describe(path: PathLike) -> str:

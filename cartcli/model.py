@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -61,7 +62,7 @@ class Model:
     def classes(self) -> np.ndarray:
         """The labels in sorted order: numbers or bools if the target held those, else text."""
         labels, numbers = self.schema.classes, np.array(self.schema.class_numbers)
-        if len(numbers):
+        if len(numbers) and not any(re.match(r"0\d", label) for label in labels):
             whole = (numbers == np.rint(numbers)).all() and abs(numbers).max() < 2**63
             return numbers.astype(np.int64) if whole else numbers
         if labels and all(label.lower() in TRUTH_WORDS for label in labels):

@@ -4,7 +4,7 @@ import codecs
 import io
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral
 from typing import Any, Literal, get_args
@@ -87,6 +87,10 @@ class TrainOptions:
 
     def __post_init__(self) -> None:
         _as_tuples(self, "features", "ignore", "categorical")
+        for name in ("weight", "time"):
+            require(
+                isinstance(getattr(self, name), str | None), f"{flag(name)} is a column's name."
+            )
         _one_of(self, task=Task, criterion=Criterion, prune=PruneRule)
         _at_least(self, 0, "max_depth", "seed")
         _at_least(self, 1, "min_leaf", "max_leaves", "jobs")
@@ -211,5 +215,6 @@ def _one_of(options: object, **choices: object) -> None:
 def _as_tuples(options: object, *names: str) -> None:
     for name in names:
         value = getattr(options, name)
-        items = [value] if isinstance(value, str) else () if value is None else value
+        several = isinstance(value, Iterable) and not isinstance(value, str)
+        items = value if several else () if value is None else [value]
         object.__setattr__(options, name, tuple(map(str, items)))

@@ -27,8 +27,18 @@ class Column:
     levels: Sequence[str] = ()
     # How training read cells that could be read two ways: ".", ",", "day-first", "month-first".
     convention: str | None = None
+    unit: str = ""  # a currency sign or % that its numbers came with
     had_missing: bool = False
     span: Sequence[float] = ()  # a used number's or date's lowest and highest finite value
+
+    @property
+    def levels_by_number(self) -> dict[float, str]:
+        """For tables that hold numbers, not text: 7 is the level 007 if no other level is 7."""
+        spellings: dict[float, list[str]] = {}
+        for level in self.levels:
+            if re.fullmatch(r"[-+]?\d{1,15}(\.\d*)?", level):
+                spellings.setdefault(float(level), []).append(level)
+        return {number: found[0] for number, found in spellings.items() if len(found) == 1}
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """How columns are judged, and which files are refused."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from cartcli import CartError
 from tests.tables import column_file, rules, train_text, write
 
 MANY = [str(number) for number in range(30)]
+SALES = "k,x,y\nN,1,2.5\nS,2,3.5\nN,3,4.5\nS,4,5.5\nN,5,6.5\n"
 
 
 def stamp(text):
@@ -28,6 +31,7 @@ def stamp(text):
         (["3.5-", "+2", "?", "-", "NULL"], "number", (-3.5, 2)),
         (["5 %", "12.5%", "0"], "number", (0, 12.5)),
         (["2024-01", "2024-11"], "date", ("2024-01-01", "2024-11-01")),
+        (["1/2024", "11/2024"], "date", ("2024-01-01", "2024-11-01")),
         (["Jan 2024", "Sept 3rd, 2024", "NA"], "date", ("2024-01-01", "2024-09-03")),
         (["1/2/2024", "13/2/2024 1:30 pm"], "date", ("2024-02-01", "2024-02-13 13:30")),
         (
@@ -77,6 +81,19 @@ def test_categories_keep_their_levels(cells, levels):
         ("k,x,y\na,1,2\nb,3,4\nTotal,4,6\n", "row 4 looks like a totals row"),
         ("x,y\n1,2\n3,4\nTotal:,9\n", "row 4 looks like a totals row"),
         ("k,x,y\na,1,2\nb,3,4\na,5,6\nb,1,1\n,10,13\n", "row 6 looks like a totals row"),
+        *(
+            (f"{SALES}{row}\n", "row 7 looks like a totals row")
+            for row in (
+                "All regions,15,22.5",
+                ",,22.5",
+                "Subtotal,15,22.5\n" + "N,1,1\n" * 9,
+                "Mean,3,4.5",
+            )
+        ),
+        (SALES.replace("y\n", "y\nTotal,15,22.5\n"), "row 2 looks like a totals row"),
+        ("y,x\na,1\nb,2\na,1\nSource: a survey\n", "row 5 looks like a footnote"),
+        (column_file(["25/03/55", "25/03/98"]), "years in full"),
+        (column_file(["€950", "€1.500"], ["a", "b"]), "--decimal"),
         ("x,y\n1,2.5\n2,inf\n", "row 3, column 'y': the target is inf"),
         ("x,y\n1,2024-01-01\n2,2024-01-02\n", "holds dates"),
         (
@@ -167,6 +184,8 @@ def test_labels_from_python_have_the_targets_type():
         ("x,y\nOslo,1.5\noslo,2\n", "only by case"),
         ("x,y\n0,1.5\n1,2\n3+,3\n", "'3+' among its numbers"),
         ("x,y\n1 kg,1.5\n2 kg,2\n3 kg,3\n", "'1 kg'"),
+        ("x,y\nJan-23,1.5\nFeb-23,2\nMar-23,3\n", "--date-format"),
+        (column_file([*MANY, *"...."]), "--na '.'"),
         ("x,y\n1,0\n2,1\n", "--task regression"),
     ],
 )
@@ -196,6 +215,58 @@ def test_new_files_take_open_conventions_from_the_model():
         predict("1;2024-01-01\nmany;2024-01-01\n")
     with pytest.raises(CartError, match="another convention"):
         predict("1;01/03/2024\n" * 70_000 + "1;03/25/2024\n")
+
+
+@pytest.mark.parametrize(
+    "trained, new, message",
+    [
+        (["10%", "80%"], "x\n0.1\n0.8\n", "another scale"),
+        (["0.1", "0.8"], "x\n10%\n80%\n", "another scale"),
+        (["$10", "$80"], "x\n¥10\n", "another scale"),
+        (["950.5", "1200"], "x;unused\n1.500;2,5\n", "--decimal"),
+        (["2023-01-20", "2024-10-15"], "x\n23/01/13\n24/10/20\n", "--date-format"),
+    ],
+)
+def test_a_new_file_that_may_mean_something_else_is_refused(trained, new, message):
+    model = train_text(column_file(trained))
+    with pytest.raises(CartError, match=message):
+        model.predict(write(new))
+
+
+def test_unused_columns_count_as_evidence():
+    assert train_text("x;y\n0,5;a\n2,5;b\n").predict(write("x,z\n1.125,2.5\n")).tolist() == ["a"]
+    with pytest.raises(CartError, match="--decimal"):
+        train_text("x\tz\ty\n1.500\t2,5\ta\n3\t3,5\tb\n", ignore="z")
+
+
+def test_a_date_format_is_kept_to():
+    with pytest.raises(CartError, match="row 4, column 'x': '2024-10-20' is not a date"):
+        train_text(column_file(["23/01/13", "24/10/20", "2024-10-20"]), date_format="%y/%m/%d")
+    frame = pd.DataFrame({"x": [20240105, 20240220], "y": ["a", "b"]})
+    model = cartcli.train(frame, "y", min_leaf=1, date_format="%Y%m%d")
+    assert rules(model)[-1].endswith("x >= 2024-02-20") and model.predict(frame).tolist() == [
+        "a",
+        "b",
+    ]
+
+
+def test_totals_are_told_from_rows_that_merely_say_so():
+    for row in ("Average,3,1.25", "Total,7,1.25"):
+        assert train_text(f"{SALES}{row}\n").tree.rows[0] == 6
+    with pytest.raises(CartError, match="row 7 looks like a totals row"):
+        train_text(SALES, test=write(SALES + "Total,15,22.5\n", "test.csv"))
+
+
+def test_unusual_frames():
+    frame = pd.DataFrame(
+        {"code": [10**10, 123456789012], "wait": pd.to_timedelta([1, 2], "h"), "y": ["01", "02"]}
+    )
+    model = cartcli.train(frame, "y", min_leaf=1, categorical="code", na=-999)
+    assert [column.kind for column in model.schema.features] == ["category", "number"]
+    assert model.predict(write("code\n10000000000\n123456789012\n")).tolist() == ["01", "02"]
+    assert pickle.loads(pickle.dumps(model)).predict(frame).tolist() == ["01", "02"]
+    with pytest.raises(cartcli.UsageError, match="column's name"):
+        cartcli.train(frame, "y", weight=frame.code)
 
 
 def test_in_one_column_an_empty_line_is_missing_and_a_comma_is_decimal():

@@ -189,6 +189,13 @@ def test_a_stopped_run_is_silent_and_leaves_the_old_file(stop, command):
     assert stop == signal.SIGKILL or set(Path().iterdir()) == set(before)
 
 
+def test_output_is_compressed_if_its_name_says_so(shell):
+    shell("cart gen --rows 50 -o data.csv.xz && cart train data.csv.xz --target y")
+    assert (
+        len(shell("cart predict data.csv.xz -o out.csv.gz && zcat out.csv.gz").stdout.split()) == 51
+    )
+
+
 def test_a_closed_pipe_is_silent(shell):
     done = shell("cart gen --rows 100000000 | head -n 2")
     assert (len(done.stdout.splitlines()), done.stderr) == (2, "")

@@ -22,7 +22,7 @@ from cartcli.exports.python import python_export
 from cartcli.exports.sql import sql_export
 from cartcli.options import Outputs
 from tests.awkward import DAY, NUMBER, awkward_case
-from tests.tables import PENGUINS, train_text
+from tests.tables import PENGUINS, train_text, write
 
 TYPES = {
     "str": "TEXT",
@@ -157,6 +157,7 @@ def test_sql_equals_predict(score, seed, classes):
         ("x,y\n1,a\ninf,b\n,c\n-inf,d\n", {}, ["1e308", "inf", "NaN", "-inf"]),
         ("x,y\nu,a\nv,a\n,b\n", {}, ["u", "w", " "]),
         ("x;y\n1,5;a\n2,5;b\n", {}, ["1,75", "2,25"]),
+        ("x;y\n950;a\n1.200;b\n2,5;c\n", {}, ["1.200", "1.000,5", "3"]),
         ("x,y\n1.50,a\n2,b\n3,c\n3,c\n", {"categorical": "x"}, [1.5, 2.0, 7.0]),
         (
             "x,y\n2024-01-01,a\n2024-03-10 02:30,b\n",
@@ -168,8 +169,7 @@ def test_sql_equals_predict(score, seed, classes):
 def test_sql_and_python_on_edge_cases(score, text, options, new):
     model, frame = train_text(text, **options), pd.DataFrame({"x": new})
     assert score(model, frame) == [model.predict(frame).tolist()]
-    if not options:
-        assert [module_of(model)["predict"]({"x": x}) for x in new] == model.predict(frame).tolist()
+    assert [module_of(model)["predict"]({"x": x}) for x in new] == model.predict(frame).tolist()
 
 
 @pytest.mark.parametrize(
@@ -208,6 +208,23 @@ def test_the_sql_is_right_on_the_file_as_duckdb_loads_it(shell):
     scored = connection.sql(Path("tree.sql").read_text()).df()
     assert list(scored) == [*frame, "prediction"] and scored.sex.dtype == "boolean"
     assert scored.prediction.tolist() == cartcli.load("model.joblib").predict("data.csv").tolist()
+
+
+def test_duckdb_reads_dates_as_training_did_and_refuses_blurred_levels():
+    def run(model, new, loading):
+        connection = duckdb.connect()
+        connection.execute(
+            f"CREATE TABLE data AS FROM read_csv('{write(new)}', header = true{loading})"
+        )
+        query = "\n".join(sql_export(model, "duckdb", "data", Outputs()))
+        return connection.sql(query).df().prediction.tolist()
+
+    dated = train_text("x,y\n01/02/2024,a\n01/25/2024,b\n")
+    assert run(dated, "x\n01/03/2024\n02/01/24\n", ", all_varchar = true") == ["a", "b"]
+    timed = train_text("x,y\n09:00,a\n17:30,b\n")
+    assert run(timed, "x\n09:00\n17:30\n", ", all_varchar = true") == ["a", "b"]
+    with pytest.raises(duckdb.Error, match="as text"):
+        run(timed, "x\n09:00\n17:30\n", "")
 
 
 def module_of(model):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cartcli import files
 from cartcli.cli.common import Output, option
-from cartcli.cli.output import progress_bar
+from cartcli.cli.output import progress_bar, writing_data
 from cartcli.options import GenOptions as Defaults
 from cartcli.options import Shape, Task
 
@@ -45,5 +45,5 @@ def gen(
     from cartcli.data.generator import write_generated
 
     # In a pipeline, the next command has the bar.
-    with progress_bar(output != files.STANDARD_STREAM) as progress, files.writing(output) as file:
+    with progress_bar(output != files.STANDARD_STREAM) as progress, writing_data(output) as file:
         write_generated(file, options, lambda share: progress("Writing", share))

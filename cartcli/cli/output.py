@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from cartcli import files
 from cartcli.errors import printable
+from cartcli.options import require
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -32,8 +33,12 @@ def write_lines(path: str, lines: Iterable[str]) -> None:
 @contextmanager
 def writing_data(path: str) -> Iterator[BinaryIO]:
     """For output that holds users' text exactly: only a terminal sees control codes escaped."""
+    require(not path.lower().endswith(".zip"), "To compress the output, name it .gz, .bz2 or .xz.")
     with files.writing(path) as file:
-        yield cast(BinaryIO, _Harmless(file)) if file.isatty() else file
+        packed = files.compressed(file, path, "wb")
+        yield cast(BinaryIO, _Harmless(file)) if file.isatty() else packed
+        if packed is not file:
+            packed.close()
 
 
 class _Harmless(io.RawIOBase):

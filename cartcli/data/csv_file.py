@@ -4,7 +4,8 @@ import io
 import re
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack
-from itertools import islice
+from functools import cached_property
+from itertools import islice, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 
 from cartcli import files
 from cartcli.data import cells as text
+from cartcli.data import numbers
 from cartcli.data.header import WHITESPACE, column_names, find_header
 from cartcli.data.read_ahead import read_ahead
 from cartcli.data.source import Source
@@ -57,6 +59,12 @@ class CsvFile(Table):
     @property
     def share_read(self) -> float | None:
         return self._source.share_read
+
+    @cached_property
+    def decimal_marks(self) -> set[str]:
+        columns = zip_longest(*self.header.below, fillvalue="")
+        readings = (numbers.read_plain(text.strings(cells)) for cells in columns)
+        return {found.proven for found in readings if found and found.proven}
 
     def batches(self) -> Iterator[Batch]:
         if self._titled and self._unread:
@@ -192,7 +200,7 @@ class CsvFile(Table):
     def _too_many_fields(self, row: int) -> CartError:
         return CartError(
             f"{self.where(row)} has more fields than the {len(self.names.all)} expected.",
-            "Put quotes around a cell that holds the separator, or check --sep and --skip.",
+            "Delete any spare separators, put quotes around a cell that holds one, or check --sep.",
         )
 
 

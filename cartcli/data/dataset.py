@@ -104,6 +104,7 @@ def load_dataset(
         if why := None if at in named else _why_left_out(column, values, at in table.unnamed):
             if why != "empty" or at not in table.unnamed:  # else merely a trailing separator
                 left_out[column.column.name] = why
+                _note_doubts(column.column, column.remark)
             continue
         levels = () if column.levels is None else column.levels.to_pylist()
         features.append(replace(column.column, levels=levels))
@@ -178,7 +179,7 @@ def _why_left_out(judged: Judged, values: Floats, unnamed: bool) -> str | None:
 def _note_doubts(column: Column, remark: str) -> None:
     name = quoted(column.name)
     if remark:
-        note(f"Read {name} as a category, since {remark}. To blank a cell, give --na.")
+        note(f"Read {name} as a category, since {remark}.")
     spellings = Counter(map(name_key, column.levels))
     if len(spellings) < len(column.levels):
         alike = [level for level in column.levels if spellings[name_key(level)] > 1]

@@ -1,6 +1,7 @@
 """Read text as dates and timestamps, in seconds since 1970. Offsets are converted to UTC."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -31,6 +32,7 @@ _LAYOUTS = (
     r"\d\d?[-/]\d\d?[-/]\d\d",
     r"\d\d\.\d\d\.\d\d",  # padded, or 1.2.10 would be a date
     r"\d{4}[-/]\d\d",
+    r"\d\d?/\d{4}",
     rf"{_DAY}[-/. ]+{_NAME}[-/., ]+(?:\d\d)?\d\d",
     rf"{_NAME}[-/. ]+(?:{_DAY}[-/., ]+(?:\d\d)?|\d\d)\d\d",
     rf"\d{{4}}[-/ ]{_NAME}[-/ ]\d\d?",
@@ -47,6 +49,7 @@ _PARTS = (
     rf"(?:[-/., ]+(?P<c>\d+))?{_TIME}$"
 )
 _CENTURY_PIVOT = 69  # as in strptime: 68 is 2068, and 69 is 1969
+_UNLIKELY_FROM = 2_524_608_000  # 2050: a two-digit year from there on may well mean 1950
 
 
 def seconds(moments: NDArray[Any]) -> Floats:
@@ -56,32 +59,44 @@ def seconds(moments: NDArray[Any]) -> Floats:
 
 
 def order_in(date_format: str | None) -> str | None:
-    if not date_format or "%d" not in date_format or "%m" not in date_format:
-        return None
-    if date_format.lower().startswith("%y"):
-        return None
-    return DAY_FIRST if date_format.index("%d") < date_format.index("%m") else MONTH_FIRST
+    """The order of day and month in a format that puts the year after them."""
+    found = re.match(r"%d\W*%m|(%m\W*%d)", date_format or "")
+    return found and (MONTH_FIRST if found[1] else DAY_FIRST)
 
 
 def read_format(cells: text.Strings, date_format: str | None) -> Reading | None:
-    """The cells by a strptime format, if there is one and they all fit it."""
+    """The cells by a strptime format, if there is one and most of the first few fit it."""
     if not date_format:
         return None
     cells = text.trimmed(cells)
-    filled = text.nulled(cells, text.is_missing_word(cells))
-    for part in (filled[:20], filled):
-        try:
-            moments = pd.to_datetime(
-                part.to_pylist(), format=date_format, errors="coerce", utc=True
-            )
-        except (ValueError, re.error) as error:
-            raise UsageError(f"Bad --date-format {quoted(date_format)}: {error}") from error
-        if moments.isna().sum() > part.null_count:
-            return None
-    return Reading(seconds(moments.tz_localize(None).to_numpy()), proven=order_in(date_format))
+    missing = text.is_missing_word(cells)
+    first = _by_format(cells.filter(~missing)[:20], date_format)
+    if 2 * np.isnan(first).sum() >= len(first):
+        return None
+    values = _by_format(text.nulled(cells, missing), date_format)
+    stray = np.isnan(values) & ~missing
+    return Reading(values, stray if stray.any() else None, order_in(date_format))
 
 
-def read(cells: text.Strings, assumed: str | None = None) -> Reading:
+def _by_format(cells: text.Strings, date_format: str) -> Floats:
+    try:
+        moments = pd.to_datetime(cells.to_pylist(), format=date_format, errors="coerce", utc=True)
+    except (ValueError, re.error) as error:
+        raise UsageError(f"Bad --date-format {quoted(date_format)}: {error}") from error
+    return seconds(moments.tz_localize(None).to_numpy())
+
+
+def read(
+    cells: text.Strings, assumed: str | None = None, date_format: str | None = None
+) -> Reading:
+    """A format that only gives the order of day and month leaves room for the usual variations."""
+    usual = _read_usual(cells, assumed)
+    if usual.stray is None and order_in(date_format):
+        return usual
+    return read_format(cells, date_format) or usual
+
+
+def _read_usual(cells: text.Strings, assumed: str | None) -> Reading:
     cells = text.trimmed(cells)
     missing = text.is_missing_word(cells)
     if not text.matches(cells, r"\d[-/., ]|[-/., ]\d").any():  # spares text the big patterns
@@ -101,14 +116,24 @@ def read(cells: text.Strings, assumed: str | None = None) -> Reading:
     return choose(readings, missing, assumed)
 
 
-def year_could_lead(cells: text.Strings, values: Floats) -> bool:
-    """Whether dates such as 24/01/31 span less time with the year first than as they were read."""
-    cells = text.trimmed(cells).filter(~np.isnan(values))
-    if not text.matches(cells, r"^\d\d[-/.]\d\d[-/.]\d\d(?:\D|$)").all():
-        return False
+def doubtful_year(cells: text.Strings, values: Floats, span: Sequence[float] = ()) -> int | None:
+    """A cell whose two-digit year may have been misread: its century, or its place.
+
+    The year may come first in 24/01/31 if the dates then lie closer together, or closer to the
+    `span` that training saw.
+    """
+    read_as_date = ~np.isnan(values)
+    cells = text.trimmed(cells)
+    if (late := values >= _UNLIKELY_FROM).any():
+        return text.first(late & ~text.matches(cells, r"\d{4}"))
+    cells = cells.filter(read_as_date)
+    if not len(cells) or not text.matches(cells, r"^\d\d[-/.]\d\d[-/.]\d\d(?:\D|$)").all():
+        return None
     year_first = read(pc.binary_join_element_wise(text.string("20"), cells, text.string("")))
-    span = np.nanmax(values) - np.nanmin(values)
-    return year_first.stray is None and bool(np.ptp(year_first.values) < span)
+    if year_first.stray is not None:
+        return None
+    spreads = [np.ptp([*found, *span]) for found in (year_first.values, values[read_as_date])]
+    return text.first(read_as_date) if spreads[0] < spreads[1] else None
 
 
 class _Parts:

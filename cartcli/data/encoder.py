@@ -1,8 +1,6 @@
 """Read new rows by a model's schema, one batch at a time."""
 
-from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -95,7 +93,12 @@ class _ColumnReader:
             given = (
                 self._options.decimal if is_number else dates.order_in(self._options.date_format)
             )
-            evidence = Evidence(given, beside, self.column.convention, self._table.semicolons)
+            evidence = Evidence(
+                given,
+                beside | self._table.decimal_marks,
+                self.column.convention,
+                self._table.semicolons,
+            )
             settle = reading.settle_decimal if is_number else reading.settle_date_order
             convention = settle(cell, place, evidence)
             if self._used and self._used[0] != convention:
@@ -103,21 +106,22 @@ class _ColumnReader:
             self._used = (convention, cell)
             if convention != reading.POINT:
                 found = self._read(batch.cells[self._position], convention)
-        return numbers.without(found.values, self._na) if is_number else found.values
+        if not is_number:
+            return found.values
+        self._check_unit(batch, found)
+        return numbers.without(found.values, self._na)
 
     def _read(self, cells: Cells, assumed: str | None) -> Reading:
         cells = text.without(as_text(cells), self._na)
         if self.column.kind == "number":
             return numbers.read(cells, self.proven, assumed)
         coded = cells.dictionary_encode()
-        found = dates.read(coded.dictionary, assumed)
-        # The training format yields to a table that plainly follows another.
-        if (
-            self._options.date_format
-            or not dates.order_in(self._date_format)
-            or found.stray is not None
-        ):
-            found = dates.read_format(coded.dictionary, self._date_format) or found
+        found = dates.read(coded.dictionary, assumed, self._date_format)
+        if not self._date_format and not self.column.convention:
+            doubt = dates.doubtful_year(coded.dictionary, found.values, self.column.span)
+            if doubt is not None:
+                place = f"{self._table.names.table}, column {quoted(self.column.name)}"
+                raise reading.unclear_date(coded.dictionary[doubt].as_py(), place)
         return _spread(found, coded)
 
     def _levels(self, cells: Cells) -> Floats:
@@ -128,7 +132,11 @@ class _ColumnReader:
         levels = text.as_levels(text.without(as_text(coded.dictionary), self._na)).to_pylist()
         codes = self._codes
         if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
-            codes = self._codes_by_number() | codes
+            by_number = self.column.levels_by_number
+            spelled = as_text(np.array(list(by_number), np.float64)).to_pylist()
+            codes = (
+                dict(zip(spelled, map(codes.__getitem__, by_number.values()), strict=True)) | codes
+            )
         indices = coded.indices.to_numpy()
         values: Floats = np.array([codes.get(level, UNSEEN) for level in levels])[indices]
         if len(unseen := indices[values == UNSEEN]):
@@ -137,19 +145,22 @@ class _ColumnReader:
             self.unseen_examples = list(dict.fromkeys(examples))[:_EXAMPLES]
         return values
 
-    def _codes_by_number(self) -> dict[str, float]:
-        """A DataFrame's 7 stands for the level 7.0 or 007, if only one level is that number."""
-        by_number = {}
-        for level, code in self._codes.items():
-            with suppress(ValueError):
-                by_number[code] = float(level)
-        counts = Counter(by_number.values())
-        spelled = as_text(np.array(list(by_number.values()), np.float64)).to_pylist()
-        return {
-            spelling: code
-            for spelling, (code, number) in zip(spelled, by_number.items(), strict=True)
-            if counts[number] == 1
-        }
+    def _check_unit(self, batch: Batch, found: Reading) -> None:
+        """Refuse another currency, or 0.12 for 12% and the reverse where the sizes suggest it."""
+        trained, given = self.column.unit, found.unit
+        if trained == given or (at := text.first(abs(found.values) > 0)) is None:
+            return
+        if not (trained and given):
+            size, usual = np.nanmax(abs(found.values)), max(map(abs, self.column.span), default=0)
+            fractions = 10 * size < usual if trained else size > 10 * usual > 0
+            if "%" not in (trained, given) or not fractions:
+                return
+        place, cell = self._locate(batch, at)
+        raise CartError(
+            f"{place}: {quoted(cell)} seems to be on another scale than the training data, whose "
+            f"numbers came with {quoted(trained) if trained else 'no sign'}.",
+            "Write the column as it was written for training.",
+        )
 
     def _locate(self, batch: Batch, at: int) -> tuple[str, str]:
         cell = as_text(batch.cells[self._position][at : at + 1])[0].as_py()

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api import types
 
 from cartcli.data import cells as text
 from cartcli.data.header import column_names
 from cartcli.data.table import Batch, Cells, Table
-from cartcli.errors import CartError
+from cartcli.errors import CartError, quoted
 from cartcli.options import MAX_COLUMNS
 from cartcli.schema import Names
 
@@ -45,10 +46,19 @@ class _Columns(Sequence[Cells]):
         return self._frame.shape[1]
 
     def __getitem__(self, position: Any) -> Cells:
-        return _cells(self._frame.iloc[:, position])
+        try:
+            return _cells(self._frame.iloc[:, position])
+        except UnicodeError as error:
+            name = quoted(str(self._frame.columns[position]))
+            raise CartError(f"{_NAME}, column {name}: a cell is not valid text.") from error
 
 
 def _cells(column: "pd.Series[Any]") -> Cells:
+    column = column.infer_objects()
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = pd.Series(column.to_numpy())
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
     if isinstance(column.dtype, pd.CategoricalDtype):
         levels = as_text(_cells(pd.Series(column.cat.categories)))
         codes = column.cat.codes.to_numpy(np.int32)
@@ -74,4 +84,8 @@ def as_text(cells: Cells) -> text.Strings:
     """Any column's cells as a file would spell them."""
     if isinstance(cells, np.ndarray):
         cells = pa.array(cells, from_pandas=True)
+    if pa.types.is_floating(cells.type):  # Arrow would write ten billion as 1e+10
+        whole = pc.and_(pc.equal(cells, pc.floor(cells)), pc.less(pc.abs(cells), 1e16))
+        digits = pc.if_else(whole, cells, 0.0).cast(pa.int64()).cast(text.STRING)
+        cells = text.contiguous(pc.if_else(whole, digits, cells.cast(text.STRING)))
     return cells if cells.type == text.STRING else text.contiguous(cells.cast(text.STRING))

@@ -26,6 +26,7 @@ class Header:
     width: int  # the most fields on a line, trailing separators included
     lines_above: int
     rows_above: int  # fewer than the lines where a title spans lines
+    below: list[list[str]]  # the first few rows
 
 
 def find_header(
@@ -45,11 +46,11 @@ def find_header(
         at = _best_row(rows, filled, keys)
         cells = rows[at]
     if len(cells) == 1 and not options.sep:  # then `1,5` below it is one cell
-        return Header(_NO_SEPARATOR, cells, 1, starts[at], at)
+        return Header(_NO_SEPARATOR, cells, 1, starts[at], at, [])
     width = max(map(len, rows[at:]))
     if width > MAX_COLUMNS:
         raise CartError(f"{table} has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
-    return Header(separator, cells, width, starts[at], at)
+    return Header(separator, cells, width, starts[at], at, rows[at + 1 : at + 1 + _EARLY_LINES])
 
 
 def column_names(cells: Sequence[str], table: str) -> list[str]:

@@ -18,6 +18,14 @@ from cartcli.tree.nodes import Floats
 
 MANY_VALUES = 20  # more distinct values than this, and a little text among them is a mistake
 _STRAY_SHARE = 0.1
+_ALMOST_VALUES = {
+    r"^(-?\d[\d.,]* ?[^\d\s]{1,5}|([A-Z]{3} |[A-Z]{1,2}\$)-?\d[\d.,]*)$": (
+        "its numbers come with text, as in {}"
+    ),
+    r"(?i)^\d+[-/.]\d+[-/.]\d|^\d*[- ]?(jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)[- ]?\d": (
+        "{} is not a form of date that cart knows. If it is a date, give --date-format"
+    ),
+}
 
 
 @dataclass
@@ -27,6 +35,7 @@ class Guess:
     cells: Plain | Coded
     kind: Kind
     reading: Reading  # of a Coded column's distinct cells; of a Plain one's rows
+    by_format: bool = False
 
     @property
     def values(self) -> Floats:
@@ -58,17 +67,15 @@ def guess(cells: Plain | Coded, options: ReadOptions) -> Guess:
     best = Guess(cells, "category", Reading(np.full(len(cells.distinct), np.nan)))
     if cells.is_categorical:
         return best
-    readers: list[tuple[Kind, Callable[[], Reading | None]]] = [
-        ("date", lambda: dates.read_format(cells.distinct, options.date_format)),
-        ("number", lambda: numbers.read(cells.distinct, None, options.decimal)),
-        ("date", lambda: dates.read(cells.distinct)),
-    ]
-    for kind, read in readers:
-        if (found := read()) and _count(found) > _count(best.reading):
-            best = Guess(cells, kind, found)
-            if found.stray is None:
-                break
-    return best
+    distinct, date_format = cells.distinct, options.date_format
+    if dates.read_format(distinct, date_format):  # before numbers, as it may be %Y%m%d
+        return Guess(cells, "date", dates.read(distinct, None, date_format), by_format=True)
+    if _count(found := numbers.read(distinct, None, options.decimal)):
+        best = Guess(cells, "number", found)
+        if found.stray is None:
+            return best
+    found = dates.read(distinct)
+    return Guess(cells, "date", found) if _count(found) > _count(best.reading) else best
 
 
 def judge(
@@ -79,6 +86,8 @@ def judge(
         for guess in guesses.values()
         if guess.reading.proven and guess.reading.stray is None and not guess.reading.clash
     }
+    if any(guess.reading.open_at is not None for guess in guesses.values()):
+        beside |= table.decimal_marks
     marks = beside & {POINT, COMMA}
     usual_mark = options.decimal or (marks.pop() if len(marks) == 1 else None)
     judged = {}
@@ -101,8 +110,10 @@ def judge(
         if isinstance(cells, Coded) and guess.kind == "number":
             values = numbers.without(values, options.na)
         elif isinstance(cells, Coded) and not options.date_format:
-            _check_year_last(cells, guess, place)
-        judged[at] = Judged(Column(name, guess.kind, (), convention), values, guess)
+            _check_years(cells, guess, place)
+        judged[at] = Judged(
+            Column(name, guess.kind, (), convention, guess.reading.unit), values, guess
+        )
     return judged
 
 
@@ -129,9 +140,9 @@ def _settle(guess: Guess, place: Callable[[int], str], evidence: Evidence) -> st
     return convention
 
 
-def _check_year_last(cells: Coded, guess: Guess, place: Callable[[int], str]) -> None:
-    if dates.year_could_lead(cells.distinct, guess.reading.values):
-        position = cells.first_position(~np.isnan(guess.reading.values))
+def _check_years(cells: Coded, guess: Guess, place: Callable[[int], str]) -> None:
+    if (at := dates.doubtful_year(cells.distinct, guess.reading.values)) is not None:
+        position = cells.first_position(at)
         raise reading.unclear_date(cells.cell(position), place(position))
 
 
@@ -140,21 +151,23 @@ def _remark_on_strays(cells: Coded, guess: Guess, place: Callable[[int], str]) -
     stray, values = guess.reading.stray, guess.reading.values
     if stray is None:
         filled = text.trimmed(cells.distinct).filter(~text.is_blank(cells.distinct))
-        if len(filled) > 2 and text.matches(filled, r"^[^\d]?-?\d[\d.,]* ?[^\d\s]{1,5}$").all():
-            return f"its numbers come with text, such as {quoted(filled[0].as_py())}"
+        for pattern, remark in _ALMOST_VALUES.items():
+            if len(filled) > 2 and not cells.is_categorical and text.matches(filled, pattern).all():
+                return remark.format(quoted(filled[0].as_py()))
         return ""
     counts = np.bincount(cells.codes, minlength=len(values))
     stray_rows, value_rows = counts[stray].sum(), counts[~np.isnan(values)].sum()
     position = cells.first_position(stray)
     cell = quoted(cells.cell(position))
     few_strays = stray_rows < _STRAY_SHARE * (stray_rows + value_rows)
-    if few_strays and len(np.unique(values[~np.isnan(values)])) > MANY_VALUES:
+    if guess.by_format or (few_strays and len(np.unique(values[~np.isnan(values)])) > MANY_VALUES):
         raise CartError(
             f"{place(position)}: {cell} is not a {guess.kind}, unlike the rest of the column.",
             f"Correct the cell, read it as missing with --na {cell}, or use --categorical or "
             "--ignore for the column.",
         )
-    return f"it holds {cell} among its {guess.kind}s" if 4 * value_rows >= stray_rows else ""
+    remark = f"it holds {cell} among its {guess.kind}s. If that means missing, give --na {cell}"
+    return remark if 4 * value_rows >= stray_rows else ""
 
 
 def _category(name: str, cells: Coded, guess: Guess, remark: str) -> Judged:

@@ -14,7 +14,7 @@ from cartcli.tree.nodes import Flags, Floats
 _CURRENCIES = "$€£¥₹₩₽₺₪₫฿¢"
 _SPACES = " \u00a0\u202f\u2009"
 _GROUPERS = _SPACES + "'’"
-_MINUS = "-−"
+_MINUS = "-−–"
 _PROBE_CELLS = 20  # a wrong guess costs Arrow an error message per cell
 
 
@@ -74,7 +74,10 @@ def read_any(cells: text.Strings, assumed: str | None = None) -> Reading:
         fits = text.matches(cells, _PATTERNS[mark])
         readings[mark] = sign * _floats(text.nulled(plain, ~fits))
     reading = choose(readings, missing, assumed)
-    return reading._replace(clash=reading.clash or _unit_clash(cells, reading.values))
+    units = _units(cells, reading.values)
+    firsts = list(units.values())
+    clash = (firsts[0], firsts[1]) if len(firsts) > 1 else None
+    return reading._replace(clash=reading.clash or clash, unit=next(iter(units), ""))
 
 
 def read(cells: text.Strings, known: str | None, assumed: str | None) -> Reading:
@@ -104,16 +107,15 @@ def _cast(cells: text.Strings, missing: Flags) -> Floats | None:
         return None
 
 
-def _unit_clash(cells: text.Strings, values: Floats) -> tuple[int, int] | None:
-    """Two amounts on different scales: two currencies, or 12% beside 0.12."""
+def _units(cells: text.Strings, values: Floats) -> dict[str, int]:
+    """The first amount on each scale. A bare number is a scale of its own only beside a %."""
     amounts = abs(values) > 0
     joined = text.joined_bytes(cells)
-    units = [
-        text.flags(pc.match_substring(cells, unit)) & amounts
+    units = {
+        unit: text.flags(pc.match_substring(cells, unit)) & amounts
         for unit in _CURRENCIES + "%"
         if unit.encode() in joined
-    ]
-    if b"%" in joined and units[-1].any():
-        units.append(amounts & ~units[-1])
-    firsts = [at for unit in units if (at := text.first(unit)) is not None]
-    return (firsts[0], firsts[1]) if len(firsts) > 1 else None
+    }
+    if "%" in units and units["%"].any():
+        units[""] = amounts & ~units["%"]
+    return {unit: at for unit, rows in units.items() if (at := text.first(rows)) is not None}

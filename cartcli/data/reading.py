@@ -19,6 +19,7 @@ class Reading(NamedTuple):
     proven: str | None = None  # the convention, if some cell fits that one only
     open_at: int | None = None  # otherwise, the first cell that depends on it
     clash: tuple[int, int] | None = None  # two cells that are readable, but not together
+    unit: str = ""
 
 
 def choose(readings: dict[str, Floats], missing: Flags, assumed: str | None) -> Reading:
@@ -59,7 +60,7 @@ def settle_decimal(cell: str, place: str, evidence: Evidence) -> str:
             return COMMA
     elif trained:
         return trained
-    elif mark == POINT and not semicolons:
+    elif mark == POINT and not semicolons and "€" not in cell:
         return POINT
     raise CartError(
         f"{place}: the '{mark}' in {quoted(cell)} could be a decimal mark or separate thousands.",
@@ -76,9 +77,9 @@ def settle_date_order(cell: str, place: str, evidence: Evidence) -> str:
 
 def unclear_date(cell: str, place: str) -> CartError:
     return CartError(
-        f"{place}: the order of day, month and year in {quoted(cell)} is unclear.",
-        "Give it, such as --date-format %d/%m/%Y or --date-format %m/%d/%Y. If these are not "
-        "dates, use --categorical.",
+        f"{place}: it is unclear which day, month and year {quoted(cell)} means.",
+        "Give the format, such as --date-format %d/%m/%Y or --date-format %m/%d/%Y, or write "
+        "the years in full. If these are not dates, use --categorical.",
     )
 
 

@@ -127,7 +127,8 @@ class _Column:
         if isinstance(cells, pa.DictionaryArray):
             self._categorical = self._as_text = True
             self._chunks.append(cells)
-        elif self._as_text:
+        elif self._as_text or self._holds_date_digits(cells):
+            self._as_text = True
             self._chunks.append(as_text(cells).dictionary_encode())
         elif isinstance(cells, np.ndarray):  # a DataFrame, which comes as one batch
             is_date = cells.dtype.kind == "M"
@@ -148,6 +149,13 @@ class _Column:
         codes = np.concatenate([chunk.indices.to_numpy() for chunk in chunks])
         distinct = text.without(chunks[0].dictionary, self._options.na)
         return Coded(distinct, codes, self._categorical)
+
+    def _holds_date_digits(self, cells: Cells) -> bool:
+        """A DataFrame's 20240131, with --date-format %Y%m%d."""
+        date_format = self._options.date_format
+        if not date_format or not isinstance(cells, np.ndarray) or cells.dtype.kind != "f":
+            return False
+        return bool(dates.read_format(as_text(cells[:100]), date_format))
 
     def _add_plain(self, cells: text.Strings) -> bool:
         plain = self._plain

@@ -1,7 +1,5 @@
 """A path or pipe as text, which can be read again from the start."""
 
-import bz2
-import gzip
 import io
 import lzma
 import sys
@@ -11,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import chardet
 
@@ -21,7 +19,6 @@ from cartcli.errors import CartError, note, quoted
 _HEAD_BYTES = 1 << 16
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _CODE_PAGES = (*(f"cp{page}" for page in range(1250, 1257)), "cp932", "gb18030", "cp949")
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 class Source:
@@ -75,14 +72,13 @@ class Source:
     def _open(self, path: Path, cleanup: ExitStack) -> IO[bytes]:
         self._disk = cleanup.enter_context(path.open("rb"))
         self._size = path.stat().st_size if self._disk.seekable() else 0
-        suffix = path.suffix.lower()
-        if suffix == ".zip":
+        if path.suffix.lower() == ".zip":
             archive = zipfile.ZipFile(self._disk)
             names = [name for name in archive.namelist() if _is_content(name)]
             if len(names) != 1:
                 raise CartError(f"{self.name} holds {len(names)} files.", "Unzip the one to read.")
             return archive.open(names[0])
-        return _OPENERS[suffix](self._disk) if suffix in _OPENERS else self._disk
+        return files.compressed(self._disk, path, "rb")
 
     def _read(self, size: int) -> bytes:
         if self._file:

@@ -33,6 +33,11 @@ class Table(ABC):
     def share_read(self) -> float | None:
         return None
 
+    @property
+    def decimal_marks(self) -> set[str]:
+        """Those that the first rows prove, in any column, used or not."""
+        return set()
+
     def heading(self, column: int) -> str:
         """A column's name as the table has it, which may be none."""
         return "" if column in self.unnamed else self.names.all[column]

@@ -64,11 +64,17 @@ class SqlDialect:
     def to_number(self, raw: str, text: str) -> str:
         return f"CAST({text} AS DOUBLE PRECISION)"
 
-    def to_moment(self, raw: str, text: str) -> str:
+    def to_moment(self, raw: str, text: str, forms: Sequence[str]) -> str:
         """In UTC whatever the session's time zone."""
         zoned = rf"{text} ~ '.*:\d\d(\.\d+)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)'"
         in_utc = f"CAST({text} AS TIMESTAMPTZ) AT TIME ZONE 'UTC'"
-        return f"CASE WHEN {zoned} THEN {in_utc} ELSE CAST({text} AS TIMESTAMP) END"
+        # Left alone, an engine would read 01/02/03 by its own lights.
+        iso = f"CASE WHEN {text} ~ '^[0-9]{{4}}.*' THEN {text} ELSE 'not ISO: ' || {text} END"
+        return f"CASE WHEN {zoned} THEN {in_utc} ELSE CAST({iso} AS TIMESTAMP) END"
+
+    def fail(self, problem: str, text: str) -> str:
+        """An expression that stops the query with a message."""
+        return f"CAST(CAST('{problem}: ' || {text} AS INTEGER) AS TEXT)"
 
     def frame(self, source: str, alias: str, cleaned: Cleaned) -> Frame:
         if not cleaned:
@@ -90,6 +96,14 @@ class DuckDb(SqlDialect):
     def is_text(self, raw: str) -> str:
         return f"(TYPEOF({raw}) = 'VARCHAR')"
 
+    def to_moment(self, raw: str, text: str, forms: Sequence[str]) -> str:
+        iso = super().to_moment(raw, text, forms)
+        if not forms:
+            return iso
+        return (
+            f"COALESCE(TRY_STRPTIME({text}, [{', '.join(map(self.text, forms))}]),\n        {iso})"
+        )
+
     def _frame(self, source: str, alias: str, cleaned: Cleaned) -> Frame:
         # A lateral join would be free to reorder the rows.
         fields = ",".join(f"\n    {name} := {value}" for name, value in cleaned)
@@ -103,11 +117,6 @@ class Postgres(SqlDialect):
 
     def is_text(self, raw: str) -> str:
         return f"(PG_TYPEOF({raw}) IN ('text', 'varchar', 'bpchar'))"
-
-    def to_moment(self, raw: str, text: str) -> str:
-        # Left alone, it would read 01/02/2024 by a session setting.
-        iso = f"CASE WHEN {text} ~ '^[0-9]{{4}}' THEN {text} ELSE 'not ISO: ' || {text} END"
-        return super().to_moment(raw, f"({iso})")
 
     def _select(self, cleaned: Cleaned) -> str:
         return super()._select(cleaned) + "OFFSET 0"  # or each is worked out again at every test
@@ -133,10 +142,10 @@ class Sqlite(SqlDialect):
             f"\n        WHEN CAST({text} AS REAL) = {text} THEN CAST({text} AS REAL)"
             f"\n        WHEN LOWER(LTRIM({text}, '+-')) IN ('inf', 'infinity')"
             f" THEN IIF({raw} LIKE '%-%', -9e999, 9e999)"
-            f"\n        ELSE {self._fail('not a number', raw)} END"
+            f"\n        ELSE {self.fail('not a number', raw)} END"
         )
 
-    def to_moment(self, raw: str, text: str) -> str:
+    def to_moment(self, raw: str, text: str, forms: Sequence[str]) -> str:
         # Its date functions round to milliseconds, so the fraction goes round them.
         point = f"INSTR({text} || '.', '.')"
         zone = f"LTRIM(SUBSTR({text}, {point} + 1), '0123456789')"
@@ -145,12 +154,12 @@ class Sqlite(SqlDialect):
         moment = f"{whole} || '.' || SUBSTR({digits} || '000000', 1, 6)"
         return (
             f"COALESCE(CASE WHEN {text} GLOB '????-??-??*' THEN {moment} END,"
-            f"\n        {self._fail('not an ISO date', raw)})"
+            f"\n        {self.fail('not an ISO date', raw)})"
         )
 
-    def _fail(self, problem: str, raw: str) -> str:
+    def fail(self, problem: str, text: str) -> str:
         """It has no way to raise an error, but repeats a bad JSON path in its message."""
-        return f"JSON_EXTRACT('0', '{problem}: ' || {raw})"
+        return f"JSON_EXTRACT('0', '{problem}: ' || {text})"
 
     def _frame(self, source: str, alias: str, cleaned: Cleaned) -> Frame:
         after = f"\n  FROM ({self._select(cleaned)}) AS {CLEAN})"
@@ -178,19 +187,22 @@ class Spark(SqlDialect):
         return f"(TYPEOF({raw}) = 'string')"
 
     def to_number(self, raw: str, text: str) -> str:
-        return f"COALESCE(TRY_CAST({text} AS DOUBLE), RAISE_ERROR('not a number: ' || {text}))"
+        return f"COALESCE(TRY_CAST({text} AS DOUBLE), {self.fail('not a number', text)})"
+
+    def fail(self, problem: str, text: str) -> str:
+        return f"RAISE_ERROR('{problem}: ' || {text})"
 
     def moment(self, moment: datetime) -> str:
         return f"TIMESTAMP '{moment.isoformat(' ')}Z'"
 
-    def to_moment(self, raw: str, text: str) -> str:
+    def to_moment(self, raw: str, text: str, forms: Sequence[str]) -> str:
         # Text without a zone would be read in the session's, and a zone needs seconds before it.
         timed = f"IF({text} LIKE '%:%', {text}, {text} || ' 00:00')"
         timed = f"REGEXP_REPLACE({timed}, '([ T][0-9]+:[0-9]+)($|[^:0-9])', '$1:00$2')"
         in_utc = f"REGEXP_REPLACE({timed}, '([ T][0-9:.]+)$', '$1Z')"
         return (
             f"COALESCE(TRY_CAST(IF(TYPEOF({raw}) = 'timestamp', CAST({raw} AS STRING), {in_utc})"
-            f" AS TIMESTAMP), RAISE_ERROR('not an ISO date: ' || {text}))"
+            f" AS TIMESTAMP), {self.fail('not an ISO date', text)})"
         )
 
     def _escaped(self, character: str) -> str:

@@ -7,6 +7,7 @@ from keyword import iskeyword
 from cartcli.conditions import Condition, Conditions, moment
 from cartcli.errors import counted
 from cartcli.exports.chains import links
+from cartcli.exports.date_forms import date_forms
 from cartcli.model import Model
 from cartcli.schema import MISSING_WORDS, numbers_among
 from cartcli.templates import render
@@ -21,6 +22,7 @@ def python_export(model: Model) -> Iterator[str]:
         size=counted(tree.leaf_count, "leaf", "leaves"),
         kinds={column.kind for column in model.used_columns},
         columns=list(zip(variables.values(), model.used_columns, strict=True)),
+        date_forms=lambda column: date_forms(column, schema),
         missing_words=MISSING_WORDS,
         missing_numbers=numbers_among(schema.na),
     )

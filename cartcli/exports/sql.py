@@ -1,12 +1,13 @@
 """The tree as one SELECT. Each used column is cleaned once, and one CASE reads the results."""
 
+import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from unicodedata import normalize
 
 from cartcli.conditions import Condition, Conditions, moment, number_text
 from cartcli.errors import counted, printable, quoted
 from cartcli.exports.chains import links
+from cartcli.exports.date_forms import date_forms
 from cartcli.exports.dialects import CLEAN, DIALECTS, SqlDialect
 from cartcli.model import Model
 from cartcli.options import Dialect, Outputs
@@ -30,6 +31,8 @@ def sql_export(model: Model, dialect: Dialect, table: str, outputs: Outputs) -> 
     )
     for column in model.used_columns:
         yield f"--   '{printable(column.name)}': {_EXPECTED[column.kind]}"
+    if dialect == "duckdb":
+        yield "-- Load a CSV with read_csv(path, all_varchar = true), or DuckDB guesses its dates."
 
     if classes:
         labels = list(map(sql.text, classes))
@@ -128,7 +131,11 @@ def _cleaned(column: Column, model: Model, sql: SqlDialect) -> str:
         value = text
         if any(level in TRUTH_WORDS for level in column.levels):
             whens.append(f"LOWER({text}) IN ('false', 'true') THEN LOWER({text})")
-        if typed := _typed_spellings(column, sql):
+        if _lost_when_typed(column):
+            whens.append(
+                f"NOT {sql.is_text(raw)} THEN {sql.fail('load this column as text', text)}"
+            )
+        elif typed := _typed_spellings(column, sql):
             bare = f"TRIM(REPLACE({text} || ' ', '.0 ', ''))"
             cases = "".join(
                 f" WHEN {sql.text(k)} THEN {sql.text(v)}" for k, v in typed.items() if k != v
@@ -141,24 +148,41 @@ def _cleaned(column: Column, model: Model, sql: SqlDialect) -> str:
         words = ", ".join(map(sql.text, filter(None, MISSING_WORDS)))
         whens.append(f"LOWER({text}) IN ({words}) THEN NULL")
         if column.kind == "date":
-            value = sql.to_moment(raw, text)
+            value = sql.to_moment(raw, text, date_forms(column, model.schema))
         else:
             value = sql.to_number(
-                raw, f"REPLACE({text}, ',', '.')" if column.convention == "," else text
+                raw, _pointed(raw, text, sql) if column.convention == "," else text
             )
             for number in numbers_among(model.schema.na):
                 value = f"NULLIF({value}, {sql.number(number)})"
     return "CASE" + "".join(f"\n      WHEN {when}" for when in whens) + f"\n      ELSE {value} END"
 
 
+def _lost_when_typed(column: Column) -> bool:
+    """Whether loading as dates, times or numbers would blur the levels, as with 1.1 and 1.10."""
+    if all(re.match(r"\d+(:|[-/.]\d+[-/.])\d", level) for level in column.levels):
+        return True
+    numbers = [level for level in column.levels if re.fullmatch(r"[-+]?\d{1,15}(\.\d*)?", level)]
+    return len(numbers) > len(column.levels_by_number)
+
+
+def _pointed(raw: str, text: str, sql: SqlDialect) -> str:
+    """Text with a decimal comma and thousands points, rewritten with a decimal point."""
+    bare = f"REPLACE({text}, '-', '')"
+    grouped = (
+        f"{text} LIKE '%,%' OR {text} LIKE '%.%.%'"
+        f"\n        OR ({bare} LIKE '%_.___' AND {bare} NOT LIKE '0%' AND LENGTH({bare}) < 8)"
+    )
+    return (
+        f"(CASE WHEN {sql.is_text(raw)} AND ({grouped})"
+        f"\n        THEN REPLACE(REPLACE({text}, '.', ''), ',', '.') ELSE {text} END)"
+    )
+
+
 def _typed_spellings(column: Column, sql: SqlDialect) -> dict[str, str]:
     """Each level as an engine prints it after loading the column as booleans or numbers."""
-    typed: dict[str, str] = {}
+    typed = {number_text(number): level for number, level in column.levels_by_number.items()}
     for level in column.levels:
-        with suppress(ValueError):
-            typed.setdefault(
-                str(int(level)) if level.isdigit() else number_text(float(level)), level
-            )
         if (truth := _AS_BOOLEAN.get(level.lower(), level)) in TRUTH_WORDS:
             typed.setdefault(sql.booleans[TRUTH_WORDS.index(truth)], level)
     return typed | {level: level for level in column.levels if level in typed}

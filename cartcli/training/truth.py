@@ -1,9 +1,12 @@
 """Score a model on a table that has the target column."""
 
+import math
+
 import numpy as np
 
 from cartcli.data.dataset import check_weights
 from cartcli.data.encoder import UNSEEN, Encoder
+from cartcli.data.odd_rows import FEWEST_ADDENDS, odd_row_error
 from cartcli.data.table import Table
 from cartcli.errors import CartError
 from cartcli.model import Model, Routed
@@ -20,6 +23,7 @@ class Scorer:
         self, model: Model, table: Table, options: ReadOptions, decisions: np.ndarray | None = None
     ) -> None:
         self._tally = Tally(model.tree, model.record.prior, decisions)
+        self._sum, self._addends, self._last = 0.0, 0, (0, 0.0)  # to spot a totals row
         self._schema, self._table = model.schema, table
         columns = [model.schema.target]
         if model.schema.weight and table.names.find(model.schema.weight) is not None:
@@ -39,6 +43,10 @@ class Scorer:
                 weights[0], keep, lambda at: self._table.where(rows[at], self._positions[1])
             )
             keep &= weights[0] > 0
+        if not classes and keep.any():
+            self._sum += target[keep].sum()
+            self._addends += int(np.count_nonzero(target[keep]))
+            self._last = (rows[keep][-1], target[keep][-1])
         if numbers := self._schema.class_numbers:
             codes = np.searchsorted(numbers, target)
             target = np.where(np.append(numbers, np.nan)[codes] == target, codes, classes)
@@ -47,4 +55,11 @@ class Scorer:
         self._tally.add(routed.leaves[keep], target[keep], weights[0][keep] if weights else None)
 
     def scores(self) -> Scores | None:
+        row, last = self._last
+        if (
+            self._addends > FEWEST_ADDENDS
+            and math.isclose(2 * last, self._sum, rel_tol=1e-6)
+            and last
+        ):
+            raise odd_row_error(self._table.where(row), "a totals row")
         return scores([self._tally]) if self._tally.rows else None

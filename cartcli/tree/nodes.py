@@ -121,19 +121,18 @@ class Tree:
         """The leaf of each listed row, or of the first `rows` rows. Reads only used features."""
         count = rows if isinstance(rows, int) else len(rows)
         leaves = np.zeros(count, np.int32)
+        lines = np.searchsorted(
+            self.used_features, np.arange(max(self.used_features, default=0) + 1)
+        )
+        router = walks.Router(self, lines.astype(np.int32))
         block = np.empty((len(self.used_features), min(count, _BLOCK_ROWS)))
         for start in range(0, count, _BLOCK_ROWS):
             part = slice(start, min(start + _BLOCK_ROWS, count))
             chosen = part if isinstance(rows, int) else rows[part]
             for line, feature in enumerate(self.used_features):
                 block[line, : part.stop - start] = columns[feature][chosen]
-            self._router.route(block, leaves[part])
+            router.route(block, leaves[part])
         return leaves
-
-    @cached_property
-    def _router(self) -> walks.Router:
-        lines = np.searchsorted(self.used_features, self.feature)
-        return walks.Router(self, lines.astype(np.int32))
 
 
 def urgency(gain: Floats | float) -> Floats:

@@ -133,6 +133,7 @@ def _merge(a: Index, b: Index, rate: double[::1], below: cython.int[:, ::1]) -> 
 class Router:
     """Sends rows down a tree."""
 
+    line: cython.const[cython.int][::1]
     feature: cython.const[cython.int][::1]
     right: cython.const[cython.int][::1]
     threshold: cython.const[double][::1]
@@ -141,9 +142,10 @@ class Router:
     level_start: cython.const[cython.longlong][::1]
     levels: cython.const[cython.int][::1]
 
-    def __init__(self, tree: Any, feature: Any) -> None:
-        """`feature` renumbers the tree's features as lines of the blocks to come."""
-        self.feature, self.right, self.threshold = feature, tree.right, tree.threshold
+    def __init__(self, tree: Any, line: Any) -> None:
+        """`line` gives each used feature's line in the blocks to come."""
+        self.line, self.feature = line, tree.feature
+        self.right, self.threshold = tree.right, tree.threshold
         self.missing_left = tree.missing_left.view(np.uint8)
         self.larger_left = tree.larger_left.view(np.uint8)
         self.level_start, self.levels = tree.level_start, tree.levels
@@ -159,7 +161,7 @@ class Router:
                 for at in range(count):
                     row: Index = moving[at]
                     node: Index = leaf[row]
-                    left: Index = self.goes_left(node, block[self.feature[node], row])
+                    left: Index = self.goes_left(node, block[self.line[self.feature[node]], row])
                     node = self.right[node] + left * (node + 1 - self.right[node])
                     leaf[row], moving[kept] = node, row
                     kept += self.right[node] != 0
