@@ -58,7 +58,7 @@ def _cells(column: "pd.Series[Any]") -> Cells:
     if isinstance(column.dtype, pd.SparseDtype):
         column = pd.Series(column.to_numpy())
     if column.dtype.kind == "m":
-        column = column.dt.total_seconds()
+        column = pd.Series(pd.to_timedelta(column.to_numpy()).total_seconds())
     if isinstance(column.dtype, pd.CategoricalDtype):
         levels = as_text(_cells(pd.Series(column.cat.categories)))
         codes = column.cat.codes.to_numpy(np.int32)

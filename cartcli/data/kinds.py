@@ -167,7 +167,8 @@ def _remark_on_strays(cells: Coded, guess: Guess, place: Callable[[int], str]) -
             "--ignore for the column.",
         )
     remark = f"it holds {cell} among its {guess.kind}s. If that means missing, give --na {cell}"
-    return remark if 4 * value_rows >= stray_rows else ""
+    mostly_text = 4 * value_rows < stray_rows or stray.sum() > MANY_VALUES
+    return "" if mostly_text else remark
 
 
 def _category(name: str, cells: Coded, guess: Guess, remark: str) -> Judged:
