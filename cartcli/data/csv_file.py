@@ -53,7 +53,7 @@ class CsvFile(Table):
         self._spanning_noted = False
         line_length = sum(map(len, lines)) // len(lines)
         # About 300,000 cells suit the cache; wide tables need more, to spread per-column costs.
-        rows = max(300_000 // header.width, min(2048, 2_000_000 // header.width))
+        rows = max(300_000 // header.width, min(2048, 1_800_000 // header.width))
         self._batch_rows = max(2, min(rows, 65_536, _BATCH_CHARACTERS // line_length))
 
     @property

@@ -62,8 +62,11 @@ def read_any(cells: text.Strings, assumed: str | None = None) -> Reading:
     """Also thousands separators, currency signs, %, and accountants' negatives."""
     cells = text.trimmed(cells)
     missing = text.is_missing_word(cells)
-    if not text.matches(cells, r"^[^\pL]*(?:R|US)?[^\pL]*(?:[eE][-+]?\d+)?%?$|(?i:inf)").any():
-        return Reading(np.full(len(cells), np.nan), ~missing)  # spares text the big patterns
+    # The first test spares plain words the millisecond that the big patterns take to compile.
+    hopeful = text.matches(cells, r"\d|(?i:inf)").any()
+    fits = {mark: text.matches(cells, pattern) for mark, pattern in _PATTERNS.items() if hopeful}
+    if not any(map(np.any, fits.values())):
+        return Reading(np.full(len(cells), np.nan), None if missing.all() else ~missing)
     digits = pc.utf8_trim(cells, f"{_CURRENCIES}{_SPACES}{_MINUS}+()%RUS")
     if text.matches(digits, f"[{_GROUPERS}]").any():
         digits = pc.replace_substring_regex(digits, f"[{_GROUPERS}]", "")
@@ -71,8 +74,7 @@ def read_any(cells: text.Strings, assumed: str | None = None) -> Reading:
     readings = {}
     for mark, other in ((POINT, COMMA), (COMMA, POINT)):
         plain = pc.replace_substring(pc.replace_substring(digits, other, ""), mark, POINT)
-        fits = text.matches(cells, _PATTERNS[mark])
-        readings[mark] = sign * _floats(text.nulled(plain, ~fits))
+        readings[mark] = sign * _floats(text.nulled(plain, ~fits[mark]))
     reading = choose(readings, missing, assumed)
     units = _units(cells, reading.values)
     firsts = list(units.values())

@@ -25,6 +25,8 @@ class Threads:
 
     def map(self, work: Callable[[Item, int], Result], items: Sequence[Item]) -> list[Result]:
         """`work(item, thread)` for each item; no two calls share a thread number at one time."""
+        if self.count == 1:
+            return [work(item, 0) for item in items]
         results: dict[int, Result] = {}
         failures: list[BaseException] = []
         waiting = iter(range(len(items)))

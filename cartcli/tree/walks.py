@@ -180,8 +180,10 @@ class Router:
         high: Index = self.level_start[node + 1]
         if low == high:  # the split is "is missing"
             return 0 if self.missing_left[node] else 1
-        while high - low > 1:
-            middle: Index = (low + high) >> 1
-            low, high = (middle, high) if self.levels[middle] <= value else (low, middle)
+        count: Index = high - low
+        while count > 1:  # without a branch, which would be mispredicted half the time
+            half: Index = count >> 1
+            low += half * (self.levels[low + half] <= value)
+            count -= half
         listed: bint = self.levels[low] == value
         return 1 if listed != self.larger_left[node] else 0
