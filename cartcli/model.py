@@ -34,7 +34,7 @@ _TREE_ARRAYS = {
 def note_if_uncompiled() -> None:
     if not walks.COMPILED:
         note(
-            "cart is running hundreds of times slower than it can, because it is not compiled. "
+            "cart is running over 100 times slower than it can, because it is not compiled. "
             "Install a C compiler and the Python headers, then reinstall cart."
         )
 

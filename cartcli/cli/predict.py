@@ -2,8 +2,6 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -99,23 +97,22 @@ def predict(
             inputs = [writer.quote(routed.batch.cells[at]) for at in kept]
             file.write(joined_bytes(writer.join([*inputs, *added.cells(routed)])))
             progress("Predicting", table.share_read)
-            with _scores_only():
-                scoring, scorer = scorer, None  # and None it stays, if this fails
-                if scoring:
-                    scoring.add(routed)
-                scorer = scoring
+            try:
+                if scorer:
+                    scorer.add(routed)
+            except CartError as error:
+                _note_no_scores(error)
+                scorer = None
         if header:
             writer.write_header(file, header)
-    with _scores_only():
+    try:
         if scorer and (scores := scorer.scores()):
             lines = Screen.of(sys.stderr).table(figures.score_table({"these rows": scores}))
             print(*lines, sep="\n", file=sys.stderr)
-
-
-@contextmanager
-def _scores_only() -> Iterator[None]:
-    """The predictions do not depend on the target, so a fault in it costs only the scores."""
-    try:
-        yield
     except CartError as error:
-        note(f"No scores. {str(error).splitlines()[0]}")
+        _note_no_scores(error)
+
+
+def _note_no_scores(error: CartError) -> None:
+    """The predictions do not depend on the target, so a fault in it costs only the scores."""
+    note(f"No scores. {str(error).splitlines()[0]}")
