@@ -198,6 +198,12 @@ def test_held_out_rows_are_stratified():
     assert [target[fold.held].sum() for fold in make_folds(data, 5, 1)] == [2] * 5
 
 
+@pytest.mark.parametrize("common", range(50, 55))
+def test_the_test_size_is_exact_whatever_the_class_sizes(common):
+    frame = pd.DataFrame({"x": range(100), "y": ["a"] * common + ["b"] * (100 - common)})
+    assert cartcli.train(frame, "y", max_depth=1, test_size=0.2).record.test.rows == 20
+
+
 def test_with_a_time_held_out_rows_are_later():
     time = np.random.default_rng(0).integers(0, 30, 200).astype(float)
     data = Dataset(Schema([], Column("y", "number")), [], np.zeros(200), None, time)

@@ -27,7 +27,8 @@ def hold_out(data: Dataset, share: float, seed: int) -> Flags:
         held = np.empty(count, bool)
         held[order] = np.diff(taken) > 0
         if data.schema.classes:  # training keeps a row of every class
-            held[order[np.diff(data.target[order], prepend=-1) > 0]] = False
+            firsts = order[np.diff(data.target[order], prepend=-1) > 0]
+            held[firsts[~np.isin(data.target[firsts], data.target[~held])]] = False
     if held.all() or not held.any():
         raise CartError(
             f"Holding out {share:g} of {counted(count, 'row')} leaves one side empty.",
