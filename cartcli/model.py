@@ -60,7 +60,7 @@ class Model:
 
     @property
     def classes(self) -> np.ndarray:
-        """The labels in sorted order: numbers or bools if the target held those, else text."""
+        """The labels in sorted order: numbers or bools if they all read as such, else text."""
         labels, numbers = self.schema.classes, np.array(self.schema.class_numbers)
         if len(numbers) and not any(re.match(r"0\d", label) for label in labels):
             whole = (numbers == np.rint(numbers)).all() and abs(numbers).max() < 2**63

@@ -66,3 +66,8 @@ class Record:
     def labelled_scores(self) -> dict[str, Scores]:
         scores = {"training": self.train, "cross-validated": self.cv, "test": self.test}
         return {label: found for label, found in scores.items() if found}
+
+    @property
+    def fairest_scores(self) -> tuple[str, Scores]:
+        """The label and scores of the test if there is one, else cross-validation or training."""
+        return list(self.labelled_scores.items())[-1]

@@ -32,13 +32,19 @@ class Column:
     span: Sequence[float] = ()  # a used number's or date's lowest and highest finite value
 
     @property
-    def levels_by_number(self) -> dict[float, str]:
-        """For tables that hold numbers, not text: 7 is the level 007 if no other level is 7."""
+    def number_spellings(self) -> dict[float, list[str]]:
+        """The levels that are numbers, by their value."""
         spellings: dict[float, list[str]] = {}
         for level in self.levels:
             if re.fullmatch(r"[-+]?\d{1,15}(\.\d*)?", level):
                 spellings.setdefault(float(level), []).append(level)
-        return {number: found[0] for number, found in spellings.items() if len(found) == 1}
+        return spellings
+
+    @property
+    def levels_by_number(self) -> dict[float, str]:
+        """For tables that hold numbers, not text: 7 is the level 007 if no other level is 7."""
+        spellings = self.number_spellings.items()
+        return {number: found[0] for number, found in spellings if len(found) == 1}
 
 
 @dataclass(frozen=True)

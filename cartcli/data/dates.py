@@ -64,15 +64,18 @@ def order_in(date_format: str | None) -> str | None:
     return found and (MONTH_FIRST if found[1] else DAY_FIRST)
 
 
-def read_format(cells: text.Strings, date_format: str | None) -> Reading | None:
-    """The cells by a strptime format, if there is one and most of the first few fit it."""
+def fits_format(cells: text.Strings, date_format: str | None) -> bool:
+    """Whether there is a strptime format, and most of the first few filled cells fit it."""
     if not date_format:
-        return None
+        return False
+    cells = text.trimmed(cells)
+    first = _by_format(cells.filter(~text.is_missing_word(cells))[:20], date_format)
+    return bool(2 * np.isnan(first).sum() < len(first))
+
+
+def _read_format(cells: text.Strings, date_format: str) -> Reading:
     cells = text.trimmed(cells)
     missing = text.is_missing_word(cells)
-    first = _by_format(cells.filter(~missing)[:20], date_format)
-    if 2 * np.isnan(first).sum() >= len(first):
-        return None
     values = _by_format(text.nulled(cells, missing), date_format)
     stray = np.isnan(values) & ~missing
     return Reading(values, stray if stray.any() else None, order_in(date_format))
@@ -93,7 +96,9 @@ def read(
     usual = _read_usual(cells, assumed)
     if usual.stray is None and order_in(date_format):
         return usual
-    return read_format(cells, date_format) or usual
+    if date_format and fits_format(cells, date_format):
+        return _read_format(cells, date_format)
+    return usual
 
 
 def _read_usual(cells: text.Strings, assumed: str | None) -> Reading:

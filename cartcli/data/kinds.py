@@ -68,7 +68,7 @@ def guess(cells: Plain | Coded, options: ReadOptions) -> Guess:
     if cells.is_categorical:
         return best
     distinct, date_format = cells.distinct, options.date_format
-    if dates.read_format(distinct, date_format):  # before numbers, as it may be %Y%m%d
+    if dates.fits_format(distinct, date_format):  # before numbers, as it may be %Y%m%d
         return Guess(cells, "date", dates.read(distinct, None, date_format), by_format=True)
     if _count(found := numbers.read(distinct, None, options.decimal)):
         best = Guess(cells, "number", found)

@@ -155,7 +155,7 @@ class _Column:
         date_format = self._options.date_format
         if not date_format or not isinstance(cells, np.ndarray) or cells.dtype.kind != "f":
             return False
-        return bool(dates.read_format(as_text(cells[:100]), date_format))
+        return dates.fits_format(as_text(cells[:100]), date_format)
 
     def _add_plain(self, cells: text.Strings) -> bool:
         plain = self._plain
@@ -180,4 +180,4 @@ class _Column:
         """Whether a column that starts as plain numbers may yet need its spelling."""
         if self._is_target and np.array_equal(values, np.rint(values), equal_nan=True):
             return len(np.unique(values)) <= MAX_CLASSES  # classes keep their spelling
-        return bool(np.isnan(values).all() or dates.read_format(cells, self._options.date_format))
+        return bool(np.isnan(values).all() or dates.fits_format(cells, self._options.date_format))

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import chardet
 
@@ -45,7 +45,7 @@ class Source:
         """The text from its start, with line ends as they are."""
         (self._file or self._kept).seek(0)
         encoding = "utf-8-sig" if self.encoding.lower() in ("utf-8", "utf8") else self.encoding
-        return io.TextIOWrapper(_Stream(self._read), encoding, newline="")
+        return io.TextIOWrapper(cast(IO[bytes], _Stream(self._read)), encoding, newline="")
 
     @property
     def share_read(self) -> float | None:
@@ -100,11 +100,14 @@ class Source:
             note(f"Read {self.name} as {encoding}. If its text looks wrong, give --encoding.")
 
 
-class _Stream(io.BytesIO):
+class _Stream(io.BufferedIOBase):
     """A file object over a read function. Closing it leaves the source open."""
 
     def __init__(self, read: Callable[[int], bytes]) -> None:
         self._read = read
+
+    def readable(self) -> bool:
+        return True
 
     def read1(self, size: int | None = -1) -> bytes:
         return self._read(size or -1)

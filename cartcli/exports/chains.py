@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cartcli.conditions import Condition, Conditions
-from cartcli.model import Model
+from cartcli.tree.nodes import Tree
 
 
 class Link(NamedTuple):
@@ -22,9 +22,8 @@ class Link(NamedTuple):
     leaf: int | None
 
 
-def links(model: Model) -> Iterator[Link]:
-    conditions = Conditions(model)
-    right, size = model.tree.right.tolist(), model.tree.leaves_below.tolist()
+def links(tree: Tree, conditions: Conditions) -> Iterator[Link]:
+    right, size = tree.right.tolist(), tree.leaves_below.tolist()
     waiting = [(0, 0)]
     while waiting:
         node, nesting = waiting.pop()

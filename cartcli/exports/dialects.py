@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cartcli.errors import CartError, printable, quoted
 from cartcli.options import Dialect
 
-CLEAN = "_clean"
+SOURCE, CLEAN = "_source", "_clean"  # the query's names for the table and the cleaned values
 _WHITESPACE = " \t\n\r\u00a0\u202f\u3000"
 _CONTROL = re.compile(r"([\x00-\x1f\x7f-\xa0\u2028-\u202f\u3000])")
 
@@ -27,7 +27,6 @@ class Frame(NamedTuple):
 
 class SqlDialect:
     booleans = ("false", "true")  # when cast to text
-    text_type = "TEXT"
     character = "CHR"
 
     def name(self, name: str) -> str:
@@ -56,7 +55,7 @@ class SqlDialect:
         return f"TIMESTAMP '{moment.isoformat(' ')}'"
 
     def trimmed(self, raw: str) -> str:
-        return f"TRIM(CAST({raw} AS {self.text_type}), {self.text(_WHITESPACE)})"
+        return f"TRIM(CAST({raw} AS TEXT), {self.text(_WHITESPACE)})"
 
     def is_text(self, raw: str) -> str:
         raise NotImplementedError
@@ -76,14 +75,14 @@ class SqlDialect:
         """An expression that stops the query with a message."""
         return f"CAST(CAST('{problem}: ' || {text} AS INTEGER) AS TEXT)"
 
-    def frame(self, source: str, alias: str, cleaned: Cleaned) -> Frame:
+    def frame(self, source: str, cleaned: Cleaned) -> Frame:
         if not cleaned:
             return Frame("SELECT *,", f"FROM {source}")
-        return self._frame(source, alias, cleaned)
+        return self._frame(source, cleaned)
 
-    def _frame(self, source: str, alias: str, cleaned: Cleaned) -> Frame:
+    def _frame(self, source: str, cleaned: Cleaned) -> Frame:
         lateral = f"CROSS JOIN LATERAL ({self._select(cleaned)}) AS {CLEAN}"
-        return Frame(f"SELECT {alias}.*,", f"FROM {source}\n{lateral}")
+        return Frame(f"SELECT {SOURCE}.*,", f"FROM {source}\n{lateral}")
 
     def _select(self, cleaned: Cleaned) -> str:
         return "SELECT" + ",".join(f"\n    {value} AS {alias}" for alias, value in cleaned) + "\n  "
@@ -104,7 +103,7 @@ class DuckDb(SqlDialect):
             f"COALESCE(TRY_STRPTIME({text}, [{', '.join(map(self.text, forms))}]),\n        {iso})"
         )
 
-    def _frame(self, source: str, alias: str, cleaned: Cleaned) -> Frame:
+    def _frame(self, source: str, cleaned: Cleaned) -> Frame:
         # A lateral join would be free to reorder the rows.
         fields = ",".join(f"\n    {name} := {value}" for name, value in cleaned)
         inner = f"SELECT *, STRUCT_PACK({fields}\n  ) AS {CLEAN} FROM {source}"
@@ -161,7 +160,7 @@ class Sqlite(SqlDialect):
         """It has no way to raise an error, but repeats a bad JSON path in its message."""
         return f"JSON_EXTRACT('0', '{problem}: ' || {text})"
 
-    def _frame(self, source: str, alias: str, cleaned: Cleaned) -> Frame:
+    def _frame(self, source: str, cleaned: Cleaned) -> Frame:
         after = f"\n  FROM ({self._select(cleaned)}) AS {CLEAN})"
         return Frame("SELECT *,", f"FROM {source}", "(SELECT ", after)
 

@@ -48,7 +48,7 @@ def python_export(model: Model) -> Iterator[str]:
         return f"{value} {guard} {value} {'<' if condition.low is None else '>='} {limit}"
 
     values = (tree.value if schema.classes else tree.value[:, 0]).tolist()
-    for nesting, condition, leaf in links(model):
+    for nesting, condition, leaf in links(tree, conditions):
         indent = "    " * (nesting + 1)
         if condition:
             yield f"{indent}if {test(condition)}:"

@@ -1,25 +1,21 @@
 """The tree as one SELECT. Each used column is cleaned once, and one CASE reads the results."""
 
-import re
 from collections.abc import Callable, Iterator
 from unicodedata import normalize
 
-from cartcli.conditions import Condition, Conditions, moment, number_text
+from cartcli.conditions import Condition, Conditions, moment
 from cartcli.errors import counted, printable, quoted
 from cartcli.exports.chains import links
-from cartcli.exports.date_forms import date_forms
-from cartcli.exports.dialects import CLEAN, DIALECTS, SqlDialect
+from cartcli.exports.dialects import CLEAN, DIALECTS, SOURCE, SqlDialect
+from cartcli.exports.sql_columns import cleaned_column
 from cartcli.model import Model
 from cartcli.options import Dialect, Outputs
-from cartcli.schema import MISSING_WORDS, TRUTH_WORDS, Column, numbers_among
 
-_SOURCE = "_source"
 _EXPECTED = {
     "number": "a number, or text that is one, without currency signs or thousands separators",
     "date": "a date or timestamp, or text like 2024-01-31 or 2024-01-31 18:00:00; in UTC",
     "category": "text, a boolean or a number",
 }
-_AS_BOOLEAN = {"yes": "true", "y": "true", "t": "true", "no": "false", "n": "false", "f": "false"}
 
 
 def sql_export(model: Model, dialect: Dialect, table: str, outputs: Outputs) -> Iterator[str]:
@@ -47,11 +43,11 @@ def sql_export(model: Model, dialect: Dialect, table: str, outputs: Outputs) -> 
 
     aliases = _aliases(model, sql)
     cleaned = [
-        (aliases[feature], _cleaned(column, model, sql))
+        (aliases[feature], cleaned_column(column, model.schema, sql))
         for feature, column in zip(tree.used_features, model.used_columns, strict=True)
     ]
-    source = f"{'.'.join(map(sql.name, table.split('.')))} AS {_SOURCE}"
-    frame = sql.frame(source, _SOURCE, cleaned)
+    source = f"{'.'.join(map(sql.name, table.split('.')))} AS {SOURCE}"
+    frame = sql.frame(source, cleaned)
     case = list(_case(model, sql, aliases))
     yield frame.select
     for at, (name, result) in enumerate(zip(names, results, strict=True), 1):
@@ -106,7 +102,7 @@ def _case(
         return passes
 
     yield "CASE", None, ""
-    for nesting, condition, leaf in links(model):
+    for nesting, condition, leaf in links(model.tree, conditions):
         indent = "  " * (nesting + 2)
         if condition is None:
             yield f"{indent}ELSE ", leaf, " END"
@@ -119,70 +115,3 @@ def _aliases(model: Model, sql: SqlDialect) -> dict[int, str]:
     names = {at: model.schema.features[at].name for at in model.tree.used_features}
     plain = len({name.casefold().encode()[:60] for name in names.values()}) == len(names)
     return {at: sql.name(name if plain else f"c{at + 1}") for at, name in names.items()}
-
-
-def _cleaned(column: Column, model: Model, sql: SqlDialect) -> str:
-    """The column as cart reads it. A cell that cart would refuse fails the query."""
-    raw = f"{_SOURCE}.{sql.name(column.name)}"
-    text = sql.trimmed(raw)
-    blanks = ["", *(token.strip() for token in model.schema.na)]
-    whens = [f"{raw} IS NULL OR {text} IN ({', '.join(map(sql.text, blanks))}) THEN NULL"]
-    if column.kind == "category":
-        value = text
-        if any(level in TRUTH_WORDS for level in column.levels):
-            whens.append(f"LOWER({text}) IN ('false', 'true') THEN LOWER({text})")
-        if _lost_when_typed(column):
-            whens.append(
-                f"NOT {sql.is_text(raw)} THEN {sql.fail('load this column as text', text)}"
-            )
-        elif typed := _typed_spellings(column, sql):
-            bare = f"TRIM(REPLACE({text} || ' ', '.0 ', ''))"
-            cases = "".join(
-                f" WHEN {sql.text(k)} THEN {sql.text(v)}" for k, v in typed.items() if k != v
-            )
-            whens.append(
-                f"NOT {sql.is_text(raw)} THEN "
-                + (f"CASE {bare}{cases} ELSE {bare} END" if cases else bare)
-            )
-    else:
-        words = ", ".join(map(sql.text, filter(None, MISSING_WORDS)))
-        whens.append(f"LOWER({text}) IN ({words}) THEN NULL")
-        if column.kind == "date":
-            value = sql.to_moment(raw, text, date_forms(column, model.schema))
-        else:
-            value = sql.to_number(
-                raw, _pointed(raw, text, sql) if column.convention == "," else text
-            )
-            for number in numbers_among(model.schema.na):
-                value = f"NULLIF({value}, {sql.number(number)})"
-    return "CASE" + "".join(f"\n      WHEN {when}" for when in whens) + f"\n      ELSE {value} END"
-
-
-def _lost_when_typed(column: Column) -> bool:
-    """Whether loading as dates, times or numbers would blur the levels, as with 1.1 and 1.10."""
-    if all(re.match(r"\d+(:|[-/.]\d+[-/.])\d", level) for level in column.levels):
-        return True
-    numbers = [level for level in column.levels if re.fullmatch(r"[-+]?\d{1,15}(\.\d*)?", level)]
-    return len(numbers) > len(column.levels_by_number)
-
-
-def _pointed(raw: str, text: str, sql: SqlDialect) -> str:
-    """Text with a decimal comma and thousands points, rewritten with a decimal point."""
-    bare = f"REPLACE({text}, '-', '')"
-    grouped = (
-        f"{text} LIKE '%,%' OR {text} LIKE '%.%.%'"
-        f"\n        OR ({bare} LIKE '%_.___' AND {bare} NOT LIKE '0%' AND LENGTH({bare}) < 8)"
-    )
-    return (
-        f"(CASE WHEN {sql.is_text(raw)} AND ({grouped})"
-        f"\n        THEN REPLACE(REPLACE({text}, '.', ''), ',', '.') ELSE {text} END)"
-    )
-
-
-def _typed_spellings(column: Column, sql: SqlDialect) -> dict[str, str]:
-    """Each level as an engine prints it after loading the column as booleans or numbers."""
-    typed = {number_text(number): level for number, level in column.levels_by_number.items()}
-    for level in column.levels:
-        if (truth := _AS_BOOLEAN.get(level.lower(), level)) in TRUTH_WORDS:
-            typed.setdefault(sql.booleans[TRUTH_WORDS.index(truth)], level)
-    return typed | {level: level for level in column.levels if level in typed}

@@ -27,8 +27,7 @@ def page_view(model: Model, scope: Scope) -> str:
         ]
         for node, branch, path in conditions.walk(nodes)
     ]
-    labelled = model.record.labelled_scores
-    honest_label, honest = list(labelled.items())[-1]
+    honest_label, honest = model.record.fairest_scores
     return render(
         "page.html.jinja",
         title=cards.title(model),
@@ -37,7 +36,7 @@ def page_view(model: Model, scope: Scope) -> str:
         legend=cards.legend(model),
         footnote=OTHERWISE,
         headline=figures.headline(honest_label, honest),
-        scores=figures.score_table(labelled),
+        scores=figures.score_table(model.record.labelled_scores),
         confusion_label=honest_label,
         confusion=figures.confusion_table(model, honest, _CLASSES) if honest.confusion else None,
         importances=[(printable(n), share) for n, share in model.importances.items()][

@@ -44,10 +44,9 @@ def report(model: Model, path: str, show_command: str, screen: Screen) -> Iterat
             dim, screen.paragraph(f"This is the top. For the whole tree: {show_command}")
         )
     yield ""
-    labelled = model.record.labelled_scores
-    yield from screen.table(figures.score_table(labelled))
+    yield from screen.table(figures.score_table(model.record.labelled_scores))
     if schema.classes:
-        label, scores = list(labelled.items())[-1]
+        label, scores = model.record.fairest_scores
         yield ""
         yield dim(f"Confusion matrix ({label})")
         yield from screen.table(figures.confusion_table(model, scores, _CLASSES))
